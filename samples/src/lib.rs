@@ -1,0 +1,1 @@
+//! A viewer for .wsgmesh files, and example games on wsg-runtime.

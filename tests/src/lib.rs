@@ -1,0 +1,1 @@
+//! Tests that cross crates, model generators and benchmarks.
