@@ -1,0 +1,87 @@
+//! The order of the bake.
+
+use wsg_formats::{Asset, BakedFile, Encoded};
+
+use crate::{Error, Model, Options, Progress, geometry};
+
+/// A bake's settings. It runs on rayon's current pool.
+#[derive(Clone, Copy)]
+pub struct Baker<'a> {
+    options: &'a Options,
+    previous: Option<BakedFile<'a>>,
+    progress: Option<&'a Progress>,
+}
+
+/// The result of a bake.
+#[derive(Clone, Debug)]
+pub struct Baked {
+    /// What the file holds.
+    pub asset: Asset<'static>,
+    /// What was left out or repaired, for a person.
+    pub warnings: Vec<String>,
+    /// How many meshes were kept from the previous output.
+    pub reused_meshes: usize,
+    compress: bool,
+}
+
+impl Baked {
+    /// Lays out the file.
+    pub fn encode(&self) -> Encoded<'_> {
+        if self.compress {
+            self.asset.encode_compressed()
+        } else {
+            self.asset.encode()
+        }
+    }
+}
+
+impl<'a> Baker<'a> {
+    /// A baker with these options.
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            previous: None,
+            progress: None,
+        }
+    }
+
+    /// Keeps from an earlier output whatever would come out the same.
+    pub fn reusing(self, previous: BakedFile<'a>) -> Self {
+        Self {
+            previous: Some(previous),
+            ..self
+        }
+    }
+
+    /// Counts the work in `progress`.
+    pub fn reporting_to(self, progress: &'a Progress) -> Self {
+        Self {
+            progress: Some(progress),
+            ..self
+        }
+    }
+
+    /// Bakes a model in memory.
+    pub fn bake(&self, model: Model) -> Result<Baked, Error> {
+        self.options.validate()?;
+        let unwatched = Progress::default();
+        let progress = self.progress.unwrap_or(&unwatched);
+        let Model {
+            meshes,
+            scene: mut asset,
+        } = model;
+        asset.metadata.meshes = meshes.iter().map(|mesh| mesh.label.clone()).collect();
+
+        let baked = geometry::bake(meshes, &asset, self.options, self.previous, progress)?;
+
+        asset.meshes = baked.meshes;
+        asset.provenance.mesh_keys = baked.keys;
+        asset.provenance.shortfalls = baked.shortfalls;
+        Ok(Baked {
+            asset,
+            warnings: Vec::new(),
+            reused_meshes: baked.reused,
+            compress: self.options.compress,
+        })
+    }
+}
