@@ -1,5 +1,7 @@
 //! The order of the bake.
 
+use std::path::Path;
+
 use wsg_formats::{Asset, BakedFile, Encoded};
 
 use crate::{Error, Model, Options, Progress, geometry};
@@ -21,6 +23,8 @@ pub struct Baked {
     pub warnings: Vec<String>,
     /// How many meshes were kept from the previous output.
     pub reused_meshes: usize,
+    /// How many images were kept from the previous output.
+    pub reused_images: usize,
     compress: bool,
 }
 
@@ -61,6 +65,14 @@ impl<'a> Baker<'a> {
         }
     }
 
+    /// Imports and bakes a `.gltf` or `.glb` file.
+    pub fn bake_file(&self, path: impl AsRef<Path>) -> Result<Baked, Error> {
+        let path = path.as_ref();
+        self.options.validate()?;
+        let model = Model::import(path, self.options)?;
+        self.bake(model).map_err(|error| error.in_file(path))
+    }
+
     /// Bakes a model in memory.
     pub fn bake(&self, model: Model) -> Result<Baked, Error> {
         self.options.validate()?;
@@ -69,17 +81,28 @@ impl<'a> Baker<'a> {
         let Model {
             meshes,
             scene: mut asset,
+            images,
+            warnings,
         } = model;
         asset.metadata.meshes = meshes.iter().map(|mesh| mesh.label.clone()).collect();
 
         let baked = geometry::bake(meshes, &asset, self.options, self.previous, progress)?;
 
+        if !images.is_empty() {
+            for material in &mut asset.materials {
+                material.textures.fill(wsg_formats::TextureSlot::EMPTY);
+            }
+        }
+        asset.provenance.baker = env!("CARGO_PKG_VERSION").into();
+        asset.provenance.options =
+            serde_json::to_string(self.options).expect("options have only strings as keys");
         asset.meshes = baked.meshes;
         asset.provenance.mesh_keys = baked.keys;
         asset.provenance.shortfalls = baked.shortfalls;
         Ok(Baked {
             asset,
-            warnings: Vec::new(),
+            warnings,
+            reused_images: 0,
             reused_meshes: baked.reused,
             compress: self.options.compress,
         })

@@ -1,6 +1,11 @@
 //! What a bake starts from, whether it came from glTF or from code.
 
+use std::{fmt, path::Path, sync::Arc};
+
 use wsg_formats::{Asset, Geometry, Label, Node};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::{Error, Options, import, texture::Specular};
 
 /// A mesh before baking.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +20,63 @@ pub struct SourceMesh {
     pub weights: Vec<f32>,
 }
 
+/// An image before baking. The materials that use it decide how it is stored.
+#[derive(Clone, Debug)]
+pub struct SourceImage {
+    /// Its name and extras.
+    pub label: Label,
+    pub(crate) texels: Texels,
+}
+
+impl SourceImage {
+    /// The bytes of a PNG, JPEG, WebP or KTX2 file.
+    pub fn new(label: Label, bytes: Vec<u8>) -> Self {
+        let picture = Picture {
+            part: format!("image {:?}", label.name),
+            blob: Blob::new(bytes),
+        };
+        Self {
+            label,
+            texels: Texels::Plain(picture),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Texels {
+    Plain(Picture),
+    /// A diffuse and a specular-glossiness map with their factors, which together give a base
+    /// colour map and a metallic-roughness map.
+    Converted([Option<Picture>; 2], Specular),
+}
+
+/// An encoded image.
+#[derive(Clone, Debug)]
+pub(crate) struct Picture {
+    /// How a message names it.
+    pub part: String,
+    pub blob: Arc<Blob>,
+}
+
+/// The bytes of a file, with their XXH3-128.
+pub(crate) struct Blob {
+    pub bytes: Vec<u8>,
+    pub hash: u128,
+}
+
+impl Blob {
+    pub fn new(bytes: Vec<u8>) -> Arc<Self> {
+        let hash = xxh3_128(&bytes);
+        Arc::new(Self { bytes, hash })
+    }
+}
+
+impl fmt::Debug for Blob {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} bytes", self.bytes.len())
+    }
+}
+
 /// A scene before baking.
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -23,6 +85,19 @@ pub struct Model {
     /// Nodes, materials, skins, clips and metadata, which pass through. Its meshes and their
     /// labels are empty until the bake fills them.
     pub scene: Asset<'static>,
+    /// The images that the materials' maps refer to. When there are none, the maps refer to the
+    /// scene's own, which pass through.
+    pub images: Vec<SourceImage>,
+    /// What the import left out or repaired, for a person.
+    pub warnings: Vec<String>,
+}
+
+impl Model {
+    /// Reads the scene of a `.gltf` or `.glb` file, with the buffers and images that it uses.
+    pub fn import(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
+        let path = path.as_ref();
+        import::import(path, options).map_err(|fault| Error::from(fault).in_file(path))
+    }
 }
 
 impl From<SourceMesh> for Model {
@@ -38,6 +113,7 @@ impl From<SourceMesh> for Model {
         Self {
             meshes: vec![mesh],
             scene,
+            ..Self::default()
         }
     }
 }

@@ -106,9 +106,8 @@ impl LevelData<'_> {
         })
     }
 
-    /// The primitives as floats, each joined from its parts, for a mesh with `target_count` morph
-    /// targets.
-    pub fn unpack(&self, target_count: usize) -> Vec<Geometry> {
+    /// The parts of each primitive.
+    pub fn primitives(&self) -> impl Iterator<Item = &[PartData<'_>]> {
         let kind = |data: &PartData| {
             (
                 data.part.primitive,
@@ -117,6 +116,12 @@ impl LevelData<'_> {
                 data.part.layout.attributes,
             )
         };
+        self.parts.chunk_by(move |a, b| kind(a) == kind(b))
+    }
+
+    /// The primitives as floats, each joined from its parts, for a mesh with `target_count` morph
+    /// targets.
+    pub fn unpack(&self, target_count: usize) -> Vec<Geometry> {
         let join = |parts: &[PartData]| {
             let mut pieces: Vec<Geometry> = parts
                 .par_iter()
@@ -126,10 +131,7 @@ impl LevelData<'_> {
             pieces.into_iter().for_each(|piece| whole.append(&piece));
             whole
         };
-        self.parts
-            .chunk_by(|a, b| kind(a) == kind(b))
-            .map(join)
-            .collect()
+        self.primitives().map(join).collect()
     }
 
     /// The number of triangles.

@@ -1,0 +1,369 @@
+//! Which meshes to bake: those that the scene places, each with the levels that its artist made.
+
+use std::collections::{BTreeMap, HashMap};
+
+use glam::{Affine3A, DAffine3, Vec3};
+use wsg_formats::{MAX_LEVELS, NONE, Node};
+
+use super::{
+    buffers::Source,
+    hierarchy::Tree,
+    level_names::{self, Candidate},
+    some_of,
+};
+use crate::{Model, schema::Root};
+
+/// What one baked mesh is made of.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct MeshPlan {
+    /// Finest first.
+    pub levels: Vec<LevelPlan>,
+}
+
+/// Floats are held as bits, so that equal plans can be found.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct LevelPlan {
+    pub pieces: Vec<Piece>,
+    offset: [u32; 3],
+}
+
+/// One of the file's meshes, within a level.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Piece {
+    pub mesh: usize,
+    baked_from_piece: [u32; 12],
+}
+
+impl LevelPlan {
+    fn of(mesh: usize) -> Self {
+        Self {
+            pieces: vec![Piece::new(mesh, DAffine3::IDENTITY)],
+            offset: [0; 3],
+        }
+    }
+
+    /// How far the level's node stands from that of level 0, in the baked mesh's space.
+    pub fn offset(&self) -> Vec3 {
+        self.offset.map(f32::from_bits).into()
+    }
+}
+
+impl Piece {
+    fn new(mesh: usize, baked_from_piece: DAffine3) -> Self {
+        Self {
+            mesh,
+            baked_from_piece: baked_from_piece.to_cols_array().map(snap),
+        }
+    }
+
+    pub fn baked_from_piece(&self) -> Affine3A {
+        Affine3A::from_cols_array(&self.baked_from_piece.map(f32::from_bits))
+    }
+}
+
+/// Rounds away what is left when a transform is multiplied by its inverse.
+fn snap(value: f64) -> u32 {
+    const GRID: f64 = (1u64 << 32) as f64;
+    ((value * GRID).round() as f32 / GRID as f32 + 0.0).to_bits()
+}
+
+/// Plans each mesh once, in the file's order, and points the nodes at the plans.
+pub(super) fn plan(source: &Source, tree: &mut Tree, model: &mut Model) -> Vec<MeshPlan> {
+    let root = source.root;
+    let node_names = root.nodes.iter().map(|node| &node.name);
+    let mut names = node_names
+        .chain(root.meshes.iter().map(|mesh| &mesh.name))
+        .flatten();
+    let mut authored = HashMap::new();
+    if !tree.level_roots.is_empty() || names.any(|name| level_names::split(name).is_some()) {
+        authored = Planner::new(root, tree, model).run();
+        tree.discard_coarser_levels(model);
+    }
+
+    let mut plain: Vec<Option<MeshPlan>> = vec![None; root.meshes.len()];
+    let unplaced = levels_by_mesh_name(root);
+    for (place, node) in model.scene.nodes.iter().enumerate() {
+        if node.mesh != NONE && !authored.contains_key(&place) {
+            let mesh = node.mesh as usize;
+            plain[mesh].get_or_insert_with(|| {
+                let meshes = unplaced
+                    .get(&mesh)
+                    .map_or(std::slice::from_ref(&mesh), Vec::as_slice);
+                let levels = meshes.iter().copied().map(LevelPlan::of).collect();
+                MeshPlan { levels }
+            });
+        }
+    }
+    let mut plans: Vec<MeshPlan> = plain
+        .iter()
+        .flatten()
+        .chain(authored.values())
+        .cloned()
+        .collect();
+    plans.sort();
+    plans.dedup();
+    let number = |plan: &MeshPlan| plans.partition_point(|other| other < plan) as u32;
+    let plain: Vec<u32> = plain
+        .iter()
+        .map(|plan| plan.as_ref().map_or(NONE, number))
+        .collect();
+    for (place, node) in model.scene.nodes.iter_mut().enumerate() {
+        let unauthored = plain.get(node.mesh as usize).copied().unwrap_or(NONE);
+        node.mesh = authored.get(&place).map_or(unauthored, number);
+    }
+    plans
+}
+
+/// For each mesh named as a level 0, its levels among all meshes, which no node need place.
+fn levels_by_mesh_name(root: &Root) -> HashMap<usize, Vec<usize>> {
+    let mut families: BTreeMap<String, Vec<(usize, usize)>> = BTreeMap::new();
+    for (index, mesh) in root.meshes.iter().enumerate() {
+        if let Some((base, level)) = mesh.name.as_deref().and_then(level_names::split) {
+            families
+                .entry(base.to_lowercase())
+                .or_default()
+                .push((level, index));
+        }
+    }
+    let levels = |mut family: Vec<(usize, usize)>| {
+        family.sort();
+        let is_clear = family[0].0 == 0 && family.is_sorted_by(|a, b| a.0 < b.0);
+        let meshes = family.iter().take(MAX_LEVELS).map(|&(_, mesh)| mesh);
+        is_clear.then(|| (family[0].1, meshes.collect()))
+    };
+    families.into_values().filter_map(levels).collect()
+}
+
+/// A level in the scene: the node that stands for it, and the nodes that place its meshes.
+struct PlacedLevel {
+    root: usize,
+    members: Vec<usize>,
+}
+
+struct Planner<'a> {
+    root: &'a Root,
+    tree: &'a Tree,
+    nodes: &'a mut [Node],
+    warnings: &'a mut Vec<String>,
+    worlds: Vec<DAffine3>,
+    /// By node of the model.
+    plans: HashMap<usize, MeshPlan>,
+    surplus: Vec<String>,
+    unusable: Vec<String>,
+}
+
+impl<'a> Planner<'a> {
+    fn new(root: &'a Root, tree: &'a Tree, model: &'a mut Model) -> Self {
+        let mut worlds: Vec<DAffine3> = Vec::new();
+        for node in &model.scene.nodes {
+            let local = node.parent_from_local(&model.scene.floats).as_daffine3();
+            worlds.push(
+                worlds
+                    .get(node.parent as usize)
+                    .map_or(local, |&parent| parent * local),
+            );
+        }
+        Self {
+            root,
+            tree,
+            nodes: &mut model.scene.nodes,
+            warnings: &mut model.warnings,
+            worlds,
+            plans: HashMap::new(),
+            surplus: Vec::new(),
+            unusable: Vec::new(),
+        }
+    }
+
+    fn run(mut self) -> HashMap<usize, MeshPlan> {
+        self.adopt_subtrees(&self.tree.level_roots);
+        for group in self.named_groups(|planner, place| planner.is_free(place)) {
+            let level = |&place| PlacedLevel {
+                root: place,
+                members: vec![place],
+            };
+            self.adopt(group.iter().map(level).collect());
+        }
+        let is_empty = |planner: &Self, place: usize| {
+            let origin = planner.root.nodes.get(planner.tree.origins[place] as usize);
+            origin.is_some_and(|node| node.mesh.is_none())
+        };
+        self.adopt_subtrees(&self.named_groups(is_empty));
+
+        let surplus = some_of(self.surplus);
+        self.warnings
+            .extend(surplus.map(|names| format!("{names}: levels past the fourth are left out")));
+        self.warnings.extend(some_of(self.unusable).map(|names| {
+            format!(
+                "{names}: the authored levels are left out and others are generated, as their \
+                 skins or moving parts are not those of level 0"
+            )
+        }));
+        self.plans
+    }
+
+    /// Whether the node places a mesh that is not yet a level of anything.
+    fn is_free(&self, place: usize) -> bool {
+        self.nodes[place].mesh != NONE && !self.plans.contains_key(&place)
+    }
+
+    fn named_groups(&self, admit: impl Fn(&Self, usize) -> bool) -> Vec<Vec<usize>> {
+        let candidate = |place: usize| {
+            let is_instance = self.tree.origins[place] == NONE;
+            let named = if is_instance {
+                self.nodes[place].parent as usize
+            } else {
+                place
+            };
+            let node = &self.root.nodes[self.tree.origins[named] as usize];
+            let mesh_name = node
+                .mesh
+                .and_then(|mesh| self.root.meshes[mesh.0].name.as_deref());
+            Candidate {
+                place,
+                parent: self.nodes[named].parent,
+                names: [node.name.as_deref(), mesh_name],
+            }
+        };
+        let places = (0..self.tree.scene_size).filter(|&place| admit(self, place));
+        level_names::group(&places.map(candidate).collect::<Vec<_>>(), &self.worlds)
+    }
+
+    /// Adopts groups of nodes that each stand for all the meshes at and below them.
+    fn adopt_subtrees(&mut self, groups: &[Vec<usize>]) {
+        let mut owners = vec![NONE; self.nodes.len()];
+        groups
+            .iter()
+            .flatten()
+            .for_each(|&root| owners[root] = root as u32);
+        let mut members: HashMap<usize, Vec<usize>> = HashMap::new();
+        for (place, node) in self.nodes.iter().enumerate() {
+            if owners[place] == NONE && node.parent != NONE {
+                owners[place] = owners[node.parent as usize];
+            }
+            if owners[place] != NONE && self.is_free(place) {
+                members
+                    .entry(owners[place] as usize)
+                    .or_default()
+                    .push(place);
+            }
+        }
+        let moves = self.moving_within(&owners);
+        for group in groups {
+            let level = |&root| PlacedLevel {
+                root,
+                members: members.remove(&root).unwrap_or_default(),
+            };
+            let mut levels: Vec<PlacedLevel> = group.iter().map(level).collect();
+            levels.retain(|level| level.root == group[0] || !level.members.is_empty());
+            let count = levels[0].members.len();
+            if levels.len() == 1 || count == 0 {
+                self.refuse(&levels);
+            } else if count == 1 || !levels[0].members.iter().any(|&place| moves[place]) {
+                self.adopt(levels);
+            } else if levels.iter().all(|level| level.members.len() == count) {
+                for part in 0..count {
+                    let part_of = |level: &PlacedLevel| PlacedLevel {
+                        root: level.root,
+                        members: vec![level.members[part]],
+                    };
+                    self.adopt(levels.iter().map(part_of).collect());
+                }
+            } else {
+                self.refuse(&levels);
+            }
+        }
+    }
+
+    /// By node, whether its mesh must stay apart from others below the same owner.
+    fn moving_within(&self, owners: &[u32]) -> Vec<bool> {
+        let mut moves = vec![false; self.nodes.len()];
+        let channels = self.root.animations.iter().flat_map(|clip| &clip.channels);
+        let targets =
+            channels.filter_map(|channel| self.tree.places.get(channel.target.as_ref()?.node?.0));
+        for &place in targets.filter(|&&place| place != NONE) {
+            moves[place as usize] = owners[place as usize] != place;
+        }
+        for (place, node) in self.nodes.iter().enumerate() {
+            let primitives = self
+                .root
+                .meshes
+                .get(node.mesh as usize)
+                .map(|mesh| &mesh.primitives);
+            let morphs = primitives
+                .and_then(|all| all.first())
+                .is_some_and(|first| !first.targets.is_empty());
+            let inherits =
+                owners[place] != place as u32 && moves.get(node.parent as usize) == Some(&true);
+            moves[place] |=
+                inherits || morphs || node.skin != NONE || self.tree.origins[place] == NONE;
+        }
+        moves
+    }
+
+    /// Makes one mesh of `levels`, in the space of level 0.
+    fn adopt(&mut self, mut levels: Vec<PlacedLevel>) {
+        let finest = &levels[0];
+        let anchor = if let [only] = finest.members[..] {
+            only
+        } else {
+            finest.root
+        };
+        let joints = |place: usize| {
+            self.root
+                .skins
+                .get(self.nodes[place].skin as usize)
+                .map(|skin| &skin.joints)
+        };
+        let same_skin = |&place: &usize| {
+            self.nodes[place].skin == self.nodes[anchor].skin || joints(place) == joints(anchor)
+        };
+        if !levels
+            .iter()
+            .flat_map(|level| &level.members)
+            .all(same_skin)
+        {
+            return self.refuse(&levels);
+        }
+        // Joints alone place a skinned mesh, and a scale of zero leaves nothing to relate to.
+        let baked_from_world = Some(self.worlds[anchor].inverse())
+            .filter(|inverse| inverse.is_finite() && self.nodes[anchor].skin == NONE);
+        let relative = |place: usize| match baked_from_world {
+            Some(inverse) if self.worlds[place] != self.worlds[anchor] => {
+                inverse * self.worlds[place]
+            }
+            _ => DAffine3::IDENTITY,
+        };
+        let piece = |&place: &usize| Piece::new(self.nodes[place].mesh as usize, relative(place));
+        let plan = |level: &PlacedLevel| LevelPlan {
+            pieces: level.members.iter().map(piece).collect(),
+            offset: (relative(level.root).translation - relative(finest.root).translation)
+                .to_array()
+                .map(snap),
+        };
+        let plan = MeshPlan {
+            levels: levels.iter().take(MAX_LEVELS).map(plan).collect(),
+        };
+        if levels.len() > MAX_LEVELS {
+            self.surplus.push(self.tree.describe(self.root, anchor));
+        }
+        levels[0].members.retain(|&place| place != anchor);
+        self.hide(&levels);
+        self.plans.insert(anchor, plan);
+    }
+
+    /// Keeps level 0 as it is, with no coarser level drawn on top of it.
+    fn refuse(&mut self, levels: &[PlacedLevel]) {
+        if levels.len() > 1 {
+            self.unusable
+                .push(self.tree.describe(self.root, levels[0].root));
+            self.hide(&levels[1..]);
+        }
+    }
+
+    fn hide(&mut self, levels: &[PlacedLevel]) {
+        for &place in levels.iter().flat_map(|level| &level.members) {
+            (self.nodes[place].mesh, self.nodes[place].skin) = (NONE, NONE);
+        }
+    }
+}
