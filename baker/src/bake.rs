@@ -4,7 +4,7 @@ use std::path::Path;
 
 use wsg_formats::{Asset, BakedFile, Encoded};
 
-use crate::{Error, Model, Options, Progress, geometry};
+use crate::{Error, Model, Options, Progress, geometry, texture};
 
 /// A bake's settings. It runs on rayon's current pool.
 #[derive(Clone, Copy)]
@@ -86,12 +86,18 @@ impl<'a> Baker<'a> {
         } = model;
         asset.metadata.meshes = meshes.iter().map(|mesh| mesh.label.clone()).collect();
 
-        let baked = geometry::bake(meshes, &asset, self.options, self.previous, progress)?;
+        let (options, previous) = (self.options, self.previous);
+        let has_images = !images.is_empty();
+        let bake_images = || texture::bake(images, &asset.materials, options, previous, progress);
+        let (baked, images) = rayon::join(
+            || geometry::bake(meshes, &asset, options, previous, progress),
+            || has_images.then(bake_images).transpose(),
+        );
+        let (baked, images) = (baked?, images?);
 
-        if !images.is_empty() {
-            for material in &mut asset.materials {
-                material.textures.fill(wsg_formats::TextureSlot::EMPTY);
-            }
+        let reused_images = images.as_ref().map_or(0, |images| images.reused);
+        if let Some(images) = images {
+            images.install(&mut asset);
         }
         asset.provenance.baker = env!("CARGO_PKG_VERSION").into();
         asset.provenance.options =
@@ -102,7 +108,7 @@ impl<'a> Baker<'a> {
         Ok(Baked {
             asset,
             warnings,
-            reused_images: 0,
+            reused_images,
             reused_meshes: baked.reused,
             compress: self.options.compress,
         })

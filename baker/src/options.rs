@@ -111,6 +111,9 @@ pub struct Options {
 impl Options {
     /// Checks that each value is in its range.
     pub fn validate(&self) -> Result<(), Error> {
+        if self.max_texture_size == Some(0) {
+            return Err(Error::Options("max-texture-size must be at least 1".into()));
+        }
         self.mesh_overrides
             .values()
             .chain([&self.mesh])

@@ -7,9 +7,14 @@
 //! assert_eq!(Gltf::from_glb(&glb).geometry(0, 0).triangle_count(), 768);
 //! ```
 
+pub mod features;
 mod gltf;
+mod hardware;
 pub mod models;
 pub mod pictures;
 pub mod shapes;
+mod tamper;
 
 pub use gltf::Gltf;
+pub use hardware::hardware;
+pub use tamper::reseal;

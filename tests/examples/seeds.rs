@@ -1,0 +1,28 @@
+//! Writes the first inputs of the fuzz targets: `seeds fuzz/corpus`.
+
+use std::{fs, path::PathBuf};
+
+use wsg_bake::{Baker, Options};
+
+fn main() {
+    let corpus = PathBuf::from(std::env::args_os().nth(1).expect("usage: seeds FOLDER"));
+    fs::create_dir_all(corpus.join("reader")).unwrap();
+    for (name, gltf) in wsg_tests::features::all() {
+        let source = corpus.join("import").join(name);
+        gltf.write(&source);
+        let chunks = [gltf.to_text(None).as_bytes(), &gltf.binary].join(&0);
+        fs::write(source.with_extension("chunks"), chunks).unwrap();
+        for compress in [false, true] {
+            let options = Options {
+                compress,
+                ..Options::default()
+            };
+            let baked = Baker::new(&options).bake_file(&source).unwrap();
+            fs::write(
+                corpus.join(format!("reader/{name}-{compress}")),
+                baked.encode().to_bytes(),
+            )
+            .unwrap();
+        }
+    }
+}
