@@ -8,7 +8,7 @@ fn main() {
     let corpus = PathBuf::from(std::env::args_os().nth(1).expect("usage: seeds FOLDER"));
     fs::create_dir_all(corpus.join("reader")).unwrap();
     for (name, gltf) in wsg_tests::features::all() {
-        let source = corpus.join("import").join(name);
+        let source = corpus.join(format!("import/{name}.glb"));
         gltf.write(&source);
         let chunks = [gltf.to_text(None).as_bytes(), &gltf.binary].join(&0);
         fs::write(source.with_extension("chunks"), chunks).unwrap();

@@ -34,6 +34,16 @@ pub(super) struct Piece {
     baked_from_piece: [u32; 12],
 }
 
+impl MeshPlan {
+    /// The file's meshes, as often as `plans` use them.
+    pub fn sources(plans: &[Self]) -> impl Iterator<Item = u32> {
+        let levels = plans.iter().flat_map(|plan| &plan.levels);
+        levels
+            .flat_map(|level| &level.pieces)
+            .map(|piece| piece.mesh as u32)
+    }
+}
+
 impl LevelPlan {
     fn of(mesh: usize) -> Self {
         Self {

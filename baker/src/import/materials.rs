@@ -11,7 +11,7 @@ use super::{
     levels::MeshPlan,
     lookup,
     metadata::label,
-    renumber, some_of,
+    renumber, unused,
 };
 use crate::{
     Model, TextureMode,
@@ -92,27 +92,18 @@ pub(super) fn read(
         );
         bindings.0[index].uv_sets = reader.uv_sets;
     }
-    let unused = root
-        .materials
-        .iter()
-        .enumerate()
-        .filter(|&(index, _)| numbers[index] == NONE);
-    let unused = some_of(unused.map(|(index, material)| describe("material", index, material)));
     model
         .warnings
-        .extend(unused.map(|names| format!("{names}: not used by the scene, so left out")));
+        .extend(unused("material", &root.materials, &numbers));
     images.load(source, files, model)?;
     Ok(bindings)
 }
 
 fn used_materials(source: &Source, plans: &[MeshPlan]) -> Result<Vec<u32>, Fault> {
     let root = source.root;
-    let pieces = plans
-        .iter()
-        .flat_map(|plan| &plan.levels)
-        .flat_map(|level| &level.pieces);
+
     let mut used = Vec::new();
-    for index in renumber(root.meshes.len(), pieces.map(|piece| piece.mesh as u32)).0 {
+    for index in renumber(root.meshes.len(), MeshPlan::sources(plans)).0 {
         let mesh = &root.meshes[index];
         for material in mesh
             .primitives

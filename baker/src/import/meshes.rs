@@ -15,7 +15,7 @@ use super::{
     materials::Bindings,
     metadata::label,
     primitive::{self, Remarks},
-    some_of,
+    renumber, some_of, unused,
 };
 use crate::{
     Model, SourceMesh,
@@ -74,14 +74,16 @@ pub(super) fn read(
             .warnings
             .extend(some_of(names).map(|names| format!("{names}: {finding}")));
     }
+    let meshes = &source.root.meshes;
+    let (_, numbers) = renumber(meshes.len(), MeshPlan::sources(plans));
+    model.warnings.extend(unused("mesh", meshes, &numbers));
     Ok(())
 }
 
 fn check_size(source: &Source, plans: &[MeshPlan]) -> Result<(), Fault> {
     let (mut vertices, mut indices) = (0, 0);
-    let levels = plans.iter().flat_map(|plan| &plan.levels);
-    for piece in levels.flat_map(|level| &level.pieces) {
-        let mesh = &source.root.meshes[piece.mesh];
+    for origin in MeshPlan::sources(plans) {
+        let mesh = &source.root.meshes[origin as usize];
         for (index, primitive) in mesh.primitives.iter().enumerate() {
             let mut count = || {
                 let size = primitive::size(source, primitive)?;
@@ -98,11 +100,17 @@ fn check_size(source: &Source, plans: &[MeshPlan]) -> Result<(), Fault> {
                 source.budget.charge(size.vertices, size.bytes_per_vertex)?;
                 source.budget.charge(size.indices, size_of::<u32>())
             };
-            count()
-                .within(|| format!("{}, primitive {index}", describe("mesh", piece.mesh, mesh)))?;
+            count().within(|| describe_primitive(source, origin as usize, index))?;
         }
     }
     Ok(())
+}
+
+fn describe_primitive(source: &Source, mesh: usize, index: usize) -> String {
+    format!(
+        "{}, primitive {index}",
+        describe("mesh", mesh, &source.root.meshes[mesh])
+    )
 }
 
 /// Decodes one planned mesh.
@@ -162,7 +170,7 @@ impl Decoder<'_> {
                 let (primitive, mut remarks) = (&mesh.primitives[index], Remarks::default());
                 let geometry =
                     primitive::read(source, primitive, bindings.of(primitive), &mut remarks);
-                let part = || format!("{}, primitive {index}", describe("mesh", piece.mesh, mesh));
+                let part = || describe_primitive(source, piece.mesh, index);
                 Ok((geometry.within(part)?, remarks))
             })?;
             for ((geometry, remarks), primitive) in decoded.into_iter().zip(&mesh.primitives) {

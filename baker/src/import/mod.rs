@@ -148,3 +148,13 @@ fn renumber(count: usize, used: impl IntoIterator<Item = u32>) -> (Vec<usize>, V
         .for_each(|(number, &item)| numbers[item] = number);
     (items, numbers)
 }
+
+/// A warning that names the objects to which [`renumber`] gave no number.
+fn unused(kind: &str, objects: &[impl Labelled], numbers: &[u32]) -> Option<String> {
+    let unused = objects
+        .iter()
+        .enumerate()
+        .filter(|&(index, _)| numbers[index] == NONE);
+    let names = some_of(unused.map(|(index, object)| describe(kind, index, object)))?;
+    Some(format!("{names}: not used by the scene, so left out"))
+}

@@ -1,13 +1,11 @@
 //! One mip in its GPU format, a row of blocks at a time.
 
-use ctt_bc7f::bindings::cPackBC7FlagDefault;
+use ctt_bc7f::bindings::{cPackBC7FlagDefault, cPackBC7FlagPBitOptMode6};
 use ctt_intel_texture_compressor::{Surface, bc4, bc5};
 use rayon::prelude::*;
 use wsg_formats::ImageFormat;
 
 use super::pixels::{Directions, PARALLEL_TEXELS, Pixels, Space, Texel};
-
-const BC7_FLAGS: u32 = cPackBC7FlagDefault as _;
 
 /// How texels become a format's.
 #[derive(Clone, Copy)]
@@ -17,6 +15,20 @@ pub(super) struct Treatment {
     pub first_channel: usize,
     /// Whether the texels are directions that may not be of unit length.
     pub normalizes: bool,
+    /// Whether a material reads the alpha.
+    pub has_alpha: bool,
+}
+
+impl Treatment {
+    fn bc7_flags(self) -> u32 {
+        // This option gains a little in colour by letting an opaque alpha fall to 254.
+        let unwanted = if self.has_alpha {
+            cPackBC7FlagPBitOptMode6
+        } else {
+            0
+        };
+        (cPackBC7FlagDefault & !unwanted) as _
+    }
 }
 
 /// Room for one row of blocks, which stays in the cache on its way to the encoder.
@@ -63,7 +75,7 @@ pub(super) fn encode(pixels: &Pixels, treatment: Treatment, encoded: &mut [u8]) 
                             input.extend_from_slice(strip[y * width + x..][..4].as_flattened())
                         });
                     }
-                    ctt_bc7f::compress_blocks_into(input, encoded, BC7_FLAGS);
+                    ctt_bc7f::compress_blocks_into(input, encoded, treatment.bc7_flags());
                 }
                 ImageFormat::Bc5 => {
                     bc5::compress_blocks_into(&channels(strip, treatment, input), encoded)

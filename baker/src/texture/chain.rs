@@ -81,6 +81,7 @@ fn encode_mips(
             format: image.format(),
             first_channel: usize::from(usage == Usage::Surface),
             normalizes: is_source && usage == Usage::Normal,
+            has_alpha: matches!(usage, Usage::Color { threshold, is_see_through } if is_see_through || threshold.is_some()),
         };
         blocks::encode(
             restored.as_ref().unwrap_or(&pixels),
