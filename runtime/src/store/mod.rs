@@ -1,0 +1,17 @@
+//! The scene's tables on the GPU.
+
+mod draws;
+mod geometry;
+mod loaded;
+mod materials;
+mod placements;
+mod textures;
+mod variants;
+
+pub(crate) use draws::{BatchKey, Draws};
+pub(crate) use geometry::Geometry;
+pub(crate) use loaded::{Loaded, Override, Source};
+pub(crate) use materials::Materials;
+pub(crate) use placements::{Motion, Placements, WorldSphere};
+pub(crate) use textures::texture_layout;
+pub(crate) use variants::{VariantKey, Variants};
