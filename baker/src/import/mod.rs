@@ -5,6 +5,7 @@ mod animation;
 mod buffers;
 mod document;
 mod draco;
+mod estimate;
 mod files;
 mod hierarchy;
 mod images;
@@ -28,6 +29,7 @@ use serde::de::DeserializeOwned;
 use wsg_formats::NONE;
 use xxhash_rust::xxh3::xxh3_128;
 
+pub(crate) use self::estimate::memory_needed;
 use self::{buffers::Source, document::Document, files::Files};
 use crate::{
     Model, Options,

@@ -1,0 +1,5 @@
+//! The `wsg-bake` command.
+
+fn main() -> std::process::ExitCode {
+    wsg_bake::cli::main()
+}
