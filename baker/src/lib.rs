@@ -24,6 +24,7 @@ pub use bake::{Baked, Baker};
 pub use batch::{BatchError, Summary, bake_path};
 pub use error::Error;
 pub use export::export_glb;
+pub use geometry::measure;
 pub use import::referenced_files;
 pub use model::{Model, SourceImage, SourceMesh};
 pub use options::{MeshOptions, Options, TextureMode};

@@ -180,31 +180,50 @@ impl PartData<'_> {
     pub fn split(geometry: &Geometry, primitive: u32) -> Vec<PartData<'static>> {
         let layout = VertexLayout::of(geometry);
         let mut slots = vec![NONE; geometry.positions.len()];
-        let mut elements = geometry
-            .indices
-            .chunks_exact(geometry.topology.corners())
-            .peekable();
+        let mut rest = &geometry.indices[..];
         let mut parts = Vec::new();
-        while elements.peek().is_some() {
-            let (mut vertices, mut indices) = (Vec::new(), Vec::new());
-            while let Some(element) =
-                elements.next_if(|e| vertices.len() + e.len() <= MAX_PART_VERTICES)
-            {
-                for &vertex in element {
-                    let slot = &mut slots[vertex as usize];
-                    if *slot == NONE {
-                        *slot = vertices.len() as u32;
-                        vertices.push(vertex);
-                    }
-                    indices.push(*slot as u16);
-                }
-            }
-            vertices
-                .iter()
-                .for_each(|&vertex| slots[vertex as usize] = NONE);
+        while !rest.is_empty() {
+            let corners = geometry.topology.corners();
+            let (vertices, indices) = Self::take_part(&mut rest, corners, &mut slots);
             parts.push(Self::pack(geometry, layout, primitive, &vertices, indices));
         }
         parts
+    }
+
+    /// Takes as many whole elements of `corners` indices from `rest` as one part holds, and gives
+    /// their vertices in order of first use, with indices into that list.
+    ///
+    /// `slots` is scratch space: a [`NONE`] for each vertex, before and after.
+    pub fn take_part(rest: &mut &[u32], corners: usize, slots: &mut [u32]) -> (Vec<u32>, Vec<u16>) {
+        let room = slots.len().min(MAX_PART_VERTICES);
+        let mut vertices = vec![0; room + 1];
+        let mut indices = Vec::new();
+        let mut count = 0;
+        while !rest.is_empty() {
+            // However many of these indices are new vertices, they fit.
+            let certain = if room == slots.len() {
+                rest.len()
+            } else {
+                (room - count) / corners * corners
+            };
+            if certain == 0 {
+                break;
+            }
+            let (batch, later) = rest.split_at(certain.min(rest.len()));
+            indices.extend(batch.iter().map(|&vertex| {
+                // No branch, since whether a vertex is new is hard to predict.
+                let slot = slots[vertex as usize].min(count as u32);
+                (slots[vertex as usize], vertices[count]) = (slot, vertex);
+                count += usize::from(slot as usize == count);
+                slot as u16
+            }));
+            *rest = later;
+        }
+        vertices.truncate(count);
+        vertices
+            .iter()
+            .for_each(|&vertex| slots[vertex as usize] = NONE);
+        (vertices, indices)
     }
 
     /// The part as floats, for a mesh with `target_count` morph targets.

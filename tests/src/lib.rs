@@ -12,6 +12,7 @@ mod gltf;
 mod hardware;
 pub mod models;
 pub mod pictures;
+pub mod recipe;
 pub mod shapes;
 mod tamper;
 

@@ -1,0 +1,181 @@
+//! Carries out a collapse.
+
+use glam::Vec3A;
+use wsg_formats::NONE;
+
+use super::{
+    Corner, NORMALS, PAINT, Patch, Ring,
+    cost::{Freedom, Plan},
+    next, previous,
+};
+
+/// How many buckets dearer than its turn a collapse's second-best placement may be.
+const SECOND_BEST_BUCKETS: usize = 8;
+/// Round a ring less flat than this, no direction is outward enough to keep the volume by.
+const LEAST_FLATNESS: f32 = 0.3;
+/// No collapse moves the surface by more than this share of the mesh's size.
+const LARGEST_STEP: f32 = 0.06;
+
+/// Where a collapse puts its point.
+struct Placement {
+    position: Vec3A,
+    /// The end whose point lives on.
+    kept: usize,
+    /// A rough distance between the old surface and the new.
+    doubt: f32,
+}
+
+impl Patch<'_> {
+    /// Collapses an edge whose turn came in `bucket`, unless that would harm the surface.
+    pub(super) fn collapse(&mut self, edge: u32, plan: &Plan, bucket: usize) -> bool {
+        let mut ring = std::mem::take(&mut self.ring);
+        let placement = self
+            .gather(edge, plan.middle, &mut ring)
+            .and_then(|()| self.place(edge, plan, bucket, &mut ring));
+        if let Some(placement) = &placement {
+            self.merge(edge, plan, placement, &ring);
+            self.close_gap(edge, bucket);
+        }
+        self.ring = ring;
+        placement.is_some()
+    }
+
+    /// The first sound one of: the best place, moved so that volume is kept; each end; the middle.
+    fn place(&self, edge: u32, plan: &Plan, bucket: usize, ring: &mut Ring) -> Option<Placement> {
+        let ends = [self.point_at(edge), self.point_at(next(edge))];
+        let along_rim = self.corner(edge).opposite == NONE;
+        let frame = self.round.frame;
+        let flatness = ring.flatness();
+        let attempt = |offset: Vec3A, keep_volume: bool, ring: &mut Ring| {
+            let kept = match plan.freedom {
+                Freedom::Fixed(end) => end,
+                _ => usize::from(offset.dot(plan.half) > 0.0),
+            };
+            // From the nearer end, so that an offset to that end gives its exact position.
+            let mut position = ends[kept].position + (offset - [-plan.half, plan.half][kept]);
+            if keep_volume && flatness > LEAST_FLATNESS {
+                let excess = ring.volume + ring.area_normal.dot(offset);
+                position -= ring.area_normal * (excess / ring.area_normal.length_squared());
+                position = position.clamp(
+                    Vec3A::from(frame.source.bounds.min) * frame.scale,
+                    Vec3A::from(frame.source.bounds.max) * frame.scale,
+                );
+            }
+            let distance = self.try_offset(position - plan.middle, along_rim, ring)?;
+            // At a tip or a knife edge the planes say nothing of how far it has drawn back.
+            let moved = position
+                .distance_squared(ends[0].position)
+                .max(position.distance_squared(ends[1].position))
+                .sqrt();
+            let typical =
+                (plan.quadric.at(offset).max(0.0) / plan.quadric.weight.max(1e-18)).sqrt();
+            let doubt = distance.max(typical) + moved * (1.0 - flatness).max(0.0) * 0.5;
+            (distance <= frame.size() * LARGEST_STEP).then_some(Placement {
+                position,
+                kept,
+                doubt,
+            })
+        };
+        let is_free = matches!(plan.freedom, Freedom::Anywhere | Freedom::Ends) && !along_rim;
+        if let Some(placement) = attempt(plan.offset, is_free, ring) {
+            return Some(placement);
+        }
+        let others = [-plan.half, plan.half, Vec3A::ZERO];
+        let others = match plan.freedom {
+            Freedom::Fixed(_) => &[],
+            Freedom::Ends => &others[..2],
+            Freedom::Edge | Freedom::Anywhere => &others[..],
+        };
+        let affordable =
+            |offset: &&Vec3A| plan.bucket_at(**offset, edge) <= bucket + SECOND_BEST_BUCKETS;
+        others
+            .iter()
+            .filter(affordable)
+            .find_map(|&offset| attempt(offset, false, ring))
+    }
+
+    /// Merges the edge's ends, their wedges and their errors. A wedge that touches neither of the
+    /// edge's triangles only moves, so no triangle ever mixes values from two sides of a seam.
+    fn merge(&mut self, edge: u32, plan: &Plan, placement: &Placement, ring: &Ring) {
+        let (kept, gone) = (placement.kept, 1 - placement.kept);
+        let ends = [self.corner(edge).point, self.corner(next(edge)).point];
+        let pairs = [
+            self.wedge_pairs(edge, NORMALS),
+            self.wedge_pairs(edge, PAINT),
+        ];
+        for (layer, [near, far]) in pairs.into_iter().enumerate() {
+            self.merge_wedges(layer, near[gone], near[kept]);
+            if far[gone] != near[gone] {
+                self.merge_wedges(layer, far[gone], far[kept]);
+            }
+        }
+        self.poses.merge(ends[gone], ends[kept]);
+
+        let (first, second) = ring.survivors.split_at(ring.first_count);
+        for survivor in [first, second][gone] {
+            let corner = &mut self.corners[survivor.corner as usize];
+            corner.point = ends[kept];
+            for (wedge, [near, far]) in corner.wedges.iter_mut().zip(pairs) {
+                *wedge = if *wedge == near[gone] {
+                    near[kept]
+                } else if *wedge == far[gone] {
+                    far[kept]
+                } else {
+                    *wedge
+                };
+            }
+        }
+        ring.survivors
+            .iter()
+            .for_each(|survivor| self.faces[survivor.corner as usize / 3] = survivor.new);
+
+        let lost = self.points[ends[gone] as usize];
+        let point = &mut self.points[ends[kept] as usize];
+        let position = placement.position;
+        point.quadric = plan.quadric.about(position - plan.middle);
+        point.doubt = point.doubt.max(lost.doubt) + placement.doubt;
+        point.reach = (point.reach + point.position.distance(position))
+            .max(lost.reach + lost.position.distance(position));
+        point.on_rim |= lost.on_rim;
+        point.position = position;
+    }
+
+    fn merge_wedges(&mut self, layer: usize, gone: u32, kept: u32) {
+        self.layers[layer].merge(gone, kept);
+        let width = if layer == PAINT {
+            self.layers[PAINT].width
+        } else {
+            0
+        };
+        for channel in 0..width {
+            let [low, high] = self.paint_ranges[gone as usize * width + channel];
+            let range = &mut self.paint_ranges[kept as usize * width + channel];
+            *range = [range[0].min(low), range[1].max(high)];
+        }
+    }
+
+    /// Removes the edge's triangles, and joins the two edges that each leaves.
+    fn close_gap(&mut self, edge: u32, bucket: usize) {
+        let Corner { opposite, .. } = *self.corner(edge);
+        for side in [edge, opposite].into_iter().filter(|&side| side != NONE) {
+            let outer = [
+                self.corner(next(side)).opposite,
+                self.corner(previous(side)).opposite,
+            ];
+            for (corner, across) in [(outer[0], outer[1]), (outer[1], outer[0])] {
+                if let Some(corner) = self.corners.get_mut(corner as usize) {
+                    corner.opposite = across;
+                }
+            }
+            self.remove_triangle(side / 3);
+            let joined = outer[0].min(outer[1]);
+            if joined != NONE
+                && outer
+                    .iter()
+                    .all(|&corner| corner == NONE || !self.queue.holds(corner))
+            {
+                self.queue.push(joined, bucket);
+            }
+        }
+    }
+}
