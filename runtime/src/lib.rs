@@ -42,6 +42,11 @@ mod view;
 #[cfg(feature = "watch")]
 mod watch;
 
+/// Compiles the manual's examples.
+#[cfg(all(doctest, feature = "forward"))]
+#[doc = include_str!("../../docs/runtime.md")]
+struct Manual;
+
 pub use asset::{Asset, Pose};
 pub use camera::{Camera, Projection};
 pub use error::{Error, Result};

@@ -51,26 +51,36 @@ fn wsg_has_map(material: u32, slot: u32) -> bool {
     return wsg_materials[material].maps[slot].image != WSG_NONE;
 }
 
-// The place in a map's image.
-fn wsg_map_uv(material: u32, slot: u32, uv: vec4f) -> vec2f {
+// The place in a map's image, then its steps to the next pixel across and down. The steps come
+// from the varying itself, since what is loaded from a buffer may be missing in the pixels that
+// only pad a triangle's edge.
+fn wsg_map_uv(material: u32, slot: u32, uv: vec4f) -> mat3x2f {
+    let sets = mat3x4f(uv, dpdx(uv), dpdy(uv));
     let map = wsg_materials[material].maps[slot];
-    return map.image_from_uv * vec3f(select(uv.xy, uv.zw, (map.sampler_and_set & 1u) != 0u), 1.0);
+    let is_second = (map.sampler_and_set & 1u) != 0u;
+    return mat3x2f(
+        map.image_from_uv * vec3f(select(sets[0].xy, sets[0].zw, is_second), 1.0),
+        map.image_from_uv * vec3f(select(sets[1].xy, sets[1].zw, is_second), 0.0),
+        map.image_from_uv * vec3f(select(sets[2].xy, sets[2].zw, is_second), 0.0),
+    );
 }
 
 // A map's value, or white if the material lacks it.
 fn wsg_sample(material: u32, slot: u32, uv: vec4f) -> vec4f {
+    let at = wsg_map_uv(material, slot, uv);
     if !wsg_has_map(material, slot) {
         return vec4f(1.0);
     }
-    return wsg_texel(wsg_materials[material].maps[slot], slot, wsg_map_uv(material, slot, uv));
+    return wsg_texel(wsg_materials[material].maps[slot], slot, at);
 }
 
 // The same, through a sampler of your own.
 fn wsg_sample_with(material: u32, slot: u32, uv: vec4f, own: sampler) -> vec4f {
+    let at = wsg_map_uv(material, slot, uv);
     if !wsg_has_map(material, slot) {
         return vec4f(1.0);
     }
-    return wsg_texel_with(wsg_materials[material].maps[slot], slot, wsg_map_uv(material, slot, uv), own);
+    return wsg_texel_with(wsg_materials[material].maps[slot], slot, at, own);
 }
 
 // The factor, times the map, times the vertex colour.
@@ -114,6 +124,9 @@ fn wsg_mapped_normal(
     relative_position: vec3f,
     front_facing: bool,
 ) -> vec3f {
+    let at = wsg_map_uv(material, WSG_NORMAL_MAP, uv);
+    let steps = mat2x3f(dpdx(relative_position), dpdy(relative_position));
+    let slope = wsg_sample(material, WSG_NORMAL_MAP, uv).xy * 2.0 - 1.0;
     if !wsg_has_map(material, WSG_NORMAL_MAP) {
         return normal;
     }
@@ -121,17 +134,12 @@ fn wsg_mapped_normal(
     var right = tangent.xyz;
     var up = cross(normal * side, right) * sign(tangent.w);
     if tangent.w == 0.0 {
-        let at = wsg_map_uv(material, WSG_NORMAL_MAP, uv);
-        let steps = mat2x3f(dpdx(relative_position), dpdy(relative_position));
-        let u = vec2f(dpdx(at.x), dpdy(at.x));
-        let v = vec2f(dpdx(at.y), dpdy(at.y));
-        let winding = sign(u.x * v.y - u.y * v.x);
-        right = steps * vec2f(v.y, -v.x) * winding;
-        up = steps * vec2f(u.y, -u.x) * winding;
+        let winding = sign(at[1].x * at[2].y - at[2].x * at[1].y);
+        right = steps * vec2f(at[2].y, -at[1].y) * winding;
+        up = steps * vec2f(at[2].x, -at[1].x) * winding;
     }
     right = wsg_unit(right - normal * dot(normal, right));
     up = wsg_unit(up - normal * dot(normal, up));
-    let slope = wsg_sample(material, WSG_NORMAL_MAP, uv).xy * 2.0 - 1.0;
     let bend = (right * slope.x + up * slope.y) * wsg_materials[material].normal_scale * side;
     return wsg_unit(bend + normal * sqrt(max(1.0 - dot(slope, slope), 1e-4)));
 }

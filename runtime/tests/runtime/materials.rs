@@ -12,70 +12,7 @@ use wsg_runtime::{
     wgpu,
 };
 
-use crate::{shapes::*, support::*};
-
-const NEAREST: Sampler = Sampler {
-    mag_filter: Filter::Nearest as u32,
-    min_filter: Filter::Nearest as u32,
-    mip_filter: 0,
-    wrap: [0; 2],
-};
-const MAP: TextureSlot = TextureSlot {
-    image: 0,
-    sampler: 0,
-    ..TextureSlot::EMPTY
-};
-
-fn one(geometry: Geometry, material: Material) -> Asset<'static> {
-    asset(vec![mesh(&[with_material(geometry, 0)])], vec![material])
-}
-
-fn mapped(
-    geometry: Geometry,
-    mut material: Material,
-    slot: Slot,
-    image: ImageData<'static>,
-) -> Asset<'static> {
-    material.textures[slot as usize] = MAP;
-    Asset {
-        images: vec![image],
-        samplers: vec![NEAREST],
-        ..one(geometry, material)
-    }
-}
-
-/// Red, green, blue and see-through white, in reading order.
-fn flag(geometry: Geometry) -> Asset<'static> {
-    let texels = [
-        [255, 0, 0, 255],
-        [0, 255, 0, 255],
-        [0, 0, 255, 255],
-        [255, 255, 255, 60],
-    ];
-    mapped(
-        geometry,
-        unlit([1.0; 4]),
-        Slot::BaseColor,
-        image(ImageFormat::Rgba8Srgb, 2, texels.as_flattened()),
-    )
-}
-
-fn solid(format: ImageFormat, [r, g, b]: [u8; 3]) -> ImageData<'static> {
-    let channel = |value| [value, value, 0, 0, 0, 0, 0, 0];
-    // BC7's mode 6: the mode's bit, then seven bits for each end of each channel.
-    let ends = [r, r, g, g, b, b, 255, 255]
-        .into_iter()
-        .zip((7..).step_by(7));
-    let bc7 = ends.fold(1u128 << 6, |block, (value, shift)| {
-        block | u128::from(value >> 1) << shift
-    });
-    match format {
-        ImageFormat::Rgba8 | ImageFormat::Rgba8Srgb => image(format, 1, &[r, g, b, 255]),
-        ImageFormat::Bc7 | ImageFormat::Bc7Srgb => image(format, 4, &bc7.to_le_bytes()),
-        ImageFormat::Bc5 => image(format, 4, [channel(r), channel(g)].as_flattened()),
-        ImageFormat::Bc4 => image(format, 4, &channel(r)),
-    }
-}
+use crate::{shapes::*, support::*, swatches::*};
 
 #[test]
 fn base_colour_is_factor_times_map_times_vertex_colour() {
@@ -224,6 +161,15 @@ fn far_surfaces_use_small_mips_unless_the_sampler_has_none() {
             asset.samplers[0].mip_filter = mip_filter as u32;
             assert_eq!(stage.show(&asset).count(expected), 64 * 64);
         }
+        // Close up, even the pixels on a triangle's edge use the largest.
+        let mut close = asset.clone();
+        close.samplers[0].mip_filter = Filter::Linear as u32;
+        close.materials[0].textures[0] = TextureSlot {
+            scale: [0.05; 2],
+            offset: [0.5; 2],
+            ..MAP
+        };
+        assert_eq!(stage.show(&close).count(RED), 64 * 64);
     }
 }
 
@@ -284,7 +230,13 @@ fn alpha_is_ignored_cut_or_blended() {
 fn back_faces_show_only_when_double_sided_and_are_lit_like_fronts() {
     for mut stage in stages() {
         let facing = stage.show(&one(quad(), matte([0.5; 3]))).center();
-        for (flags, expected) in [(0, BLACK), (Material::DOUBLE_SIDED, facing)] {
+        let both = Material::DOUBLE_SIDED;
+        for (flags, turn, expected) in [
+            (0, PI, BLACK),
+            (0, 0.0, facing),
+            (both, PI, facing),
+            (both, 0.0, facing),
+        ] {
             for scale in [Vec3::ONE, Vec3::new(-1.0, 1.0, 1.0)] {
                 let mut asset = one(
                     quad(),
@@ -294,7 +246,7 @@ fn back_faces_show_only_when_double_sided_and_are_lit_like_fronts() {
                     },
                 );
                 asset.nodes[0] = Node {
-                    rotation: Quat::from_rotation_y(PI).into(),
+                    rotation: Quat::from_rotation_y(turn).into(),
                     scale: scale.into(),
                     ..asset.nodes[0]
                 };
@@ -321,7 +273,7 @@ fn mirrored_and_sheared_placements_look_like_their_baked_geometry() {
         ] {
             let local = shear * Mat3::from_diagonal(node);
             let whole = Mat3::from_diagonal(root) * local;
-            let mut baked = sphere(12);
+            let mut baked = sphere(8);
             baked
                 .positions
                 .iter_mut()
@@ -336,7 +288,7 @@ fn mirrored_and_sheared_placements_look_like_their_baked_geometry() {
             }
             let expected = stage.show(&one(baked, matte([0.6; 3])));
 
-            let mut asset = one(sphere(12), matte([0.6; 3]));
+            let mut asset = one(sphere(8), matte([0.6; 3]));
             (asset.nodes[0].matrix, asset.floats) =
                 (0, Affine3A::from_mat3(local).to_cols_array().to_vec());
             stage.clear();
@@ -357,14 +309,12 @@ fn mirrored_and_sheared_placements_look_like_their_baked_geometry() {
 
 #[test]
 fn triangles_without_normals_are_flat() {
-    let mut faceted = cube().select(&cube().indices, (0..36).collect());
-    let face = |corners: &[[f32; 3]]| {
-        let [a, b, c] = [0, 1, 2].map(|corner| Vec3::from(corners[corner]));
-        [(b - a).cross(c - a).normalize().to_array(); 3]
+    let bare = Geometry {
+        normals: Vec::new(),
+        ..cube()
     };
-    faceted.normals = faceted.positions.chunks(3).flat_map(face).collect();
     for mut stage in stages() {
-        let [bare, expected] = [cube(), faceted.clone()].map(|geometry| {
+        let [bare, expected] = [bare.clone(), cube()].map(|geometry| {
             stage.clear();
             stage.place(&one(geometry, matte([0.6; 3])));
             stage.shoot(&Camera::looking_at(Vec3::new(-2.0, 2.5, 3.0), Vec3::ZERO))
@@ -415,8 +365,8 @@ fn a_normal_map_lights_a_surface_like_the_normal_that_it_holds() {
 #[test]
 fn metalness_and_roughness_come_from_the_right_channels() {
     let ball = || Geometry {
-        uvs: [vec![[0.0; 2]; sphere(12).positions.len()], Vec::new()],
-        ..sphere(12)
+        uvs: [vec![[0.0; 2]; sphere(8).positions.len()], Vec::new()],
+        ..sphere(8)
     };
     let copper = Material {
         base_color: [0.9, 0.5, 0.3, 1.0],
@@ -515,114 +465,6 @@ fn points_and_lines_are_drawn() {
                 picture.count(GREEN)
             );
         }
-    }
-}
-
-#[test]
-fn overrides_change_one_instance_and_edits_change_all() {
-    let halves = [-1.0, 1.0].map(|y| with_material(moved(quad(), Vec3::Y * y), u32::from(y < 0.0)));
-    let mut model = asset(
-        vec![mesh(&halves)],
-        vec![unlit([1.0, 0.0, 0.0, 1.0]), unlit([0.0, 1.0, 0.0, 1.0])],
-    );
-    model.metadata.materials = labels(&["top", "bottom"]);
-    for mut stage in stages() {
-        let asset = stage.load(&model);
-        let [left, _] =
-            [-1.0, 1.0].map(|x| stage.scene.spawn_prefab(asset, at(x, 0.0, 0.0)).unwrap());
-        let top = stage
-            .scene
-            .asset(asset)
-            .unwrap()
-            .find_material("top")
-            .unwrap();
-        let blue = stage
-            .scene
-            .create_material(&unlit([0.0, 0.0, 1.0, 1.0]), &[], &[])
-            .unwrap();
-        let look = |stage: &mut Stage| stage.shoot(&front(2.0)).quarters();
-        assert_eq!(look(&mut stage), [RED, RED, GREEN, GREEN]);
-
-        stage
-            .scene
-            .override_material(left, Some(top), blue)
-            .unwrap();
-        assert_eq!(look(&mut stage), [BLUE, RED, GREEN, GREEN]);
-        stage.scene.override_material(left, None, blue).unwrap();
-        assert_eq!(look(&mut stage), [BLUE, RED, BLUE, GREEN]);
-        stage
-            .scene
-            .set_material(blue, &unlit([0.0, 0.0, 1.0, 0.0]))
-            .unwrap();
-        stage.scene.set_material(top, &unlit([1.0; 4])).unwrap();
-        assert_eq!(look(&mut stage), [BLACK, WHITE, BLACK, GREEN]);
-        stage.scene.unload(blue.asset()).unwrap();
-        assert_eq!(look(&mut stage), [WHITE, WHITE, GREEN, GREEN]);
-
-        // A copy keeps its images after the original is gone.
-        let textured = stage.load(&flag(quad()));
-        let original = stage
-            .scene
-            .asset(textured)
-            .unwrap()
-            .materials()
-            .next()
-            .unwrap();
-        let copy = stage.scene.copy_material(original).unwrap();
-        stage.scene.unload(textured).unwrap();
-        stage
-            .scene
-            .override_material(left, Some(top), copy)
-            .unwrap();
-        assert_eq!(stage.shoot(&front(2.0)).at(-0.75, 0.25), BLUE);
-        stage.scene.clear_overrides(left).unwrap();
-        assert_eq!(look(&mut stage), [WHITE, WHITE, GREEN, GREEN]);
-    }
-}
-
-#[test]
-fn many_textures_take_one_draw_with_binding_arrays_and_one_each_without() {
-    let color = |index: u32| [index as u8 * 15, 255 - index as u8 * 15, 7];
-    let place = |index: u32| {
-        Vec3::new(
-            (index % 4) as f32 * 2.0 - 3.0,
-            (index / 4) as f32 * 2.0 - 3.0,
-            0.0,
-        )
-    };
-    let material = |image| Material {
-        textures: [TextureSlot {
-            image,
-            ..TextureSlot::EMPTY
-        }; 5],
-        ..unlit([1.0; 4])
-    };
-    let mut tiles = asset(
-        (0..16)
-            .map(|index| mesh(&[with_material(moved(quad(), place(index)), index)]))
-            .collect(),
-        (0..16).map(material).collect(),
-    );
-    tiles.images = (0..16)
-        .map(|index| solid(ImageFormat::Rgba8Srgb, color(index)))
-        .collect();
-    for mut stage in stages() {
-        stage.place(&tiles);
-        let picture = stage.shoot(&front(4.0));
-        (0..16).for_each(|index| {
-            assert_near(
-                picture.at(place(index).x / 4.0, place(index).y / 4.0),
-                color(index),
-            )
-        });
-        assert_eq!(
-            stage.stats().draw_calls,
-            if stage.gpu.capabilities().image_array.is_some() {
-                1
-            } else {
-                16
-            }
-        );
     }
 }
 

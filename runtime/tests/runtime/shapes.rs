@@ -1,7 +1,5 @@
 //! Generated meshes, images and files.
 
-use std::f32::consts::{PI, TAU};
-
 use wsg_runtime::{
     formats::{
         AlignedBytes, AlphaMode, Asset, Geometry, Image, ImageData, ImageFormat, Label, LevelData,
@@ -10,71 +8,11 @@ use wsg_runtime::{
     glam::Vec3,
 };
 
+pub use wsg_tests::shapes::{cube, sphere};
+
 /// A square from -1 to 1 that faces +z, with UV (0, 0) at its top left.
 pub fn quad() -> Geometry {
-    Geometry {
-        positions: vec![
-            [-1.0, -1.0, 0.0],
-            [1.0, -1.0, 0.0],
-            [1.0, 1.0, 0.0],
-            [-1.0, 1.0, 0.0],
-        ],
-        normals: vec![[0.0, 0.0, 1.0]; 4],
-        uvs: [
-            vec![[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]],
-            Vec::new(),
-        ],
-        indices: vec![0, 1, 2, 0, 2, 3],
-        ..Geometry::default()
-    }
-}
-
-/// A cube from -1 to 1, without normals.
-pub fn cube() -> Geometry {
-    let corner = |index: u32| [0, 1, 2].map(|axis| (index >> axis & 1) as f32 * 2.0 - 1.0);
-    let faces = [
-        [0, 2, 3, 1],
-        [4, 5, 7, 6],
-        [0, 1, 5, 4],
-        [2, 6, 7, 3],
-        [0, 4, 6, 2],
-        [1, 3, 7, 5],
-    ];
-    Geometry {
-        positions: (0..8).map(corner).collect(),
-        indices: faces
-            .into_iter()
-            .flat_map(|[a, b, c, d]| [a, b, c, a, c, d])
-            .collect(),
-        ..Geometry::default()
-    }
-}
-
-/// A sphere of radius 1, with `4 * rings * rings` triangles.
-pub fn sphere(rings: u32) -> Geometry {
-    let columns = rings * 2;
-    let point = |index: u32| {
-        let (down, round) = (
-            (index / columns) as f32 / rings as f32 * PI,
-            (index % columns) as f32 / columns as f32 * TAU,
-        );
-        [
-            down.sin() * round.cos(),
-            down.cos(),
-            down.sin() * round.sin(),
-        ]
-    };
-    let cell = |a: u32| {
-        let b = a / columns * columns + (a + 1) % columns;
-        [a, b, b + columns, a, b + columns, a + columns]
-    };
-    let positions: Vec<_> = (0..(rings + 1) * columns).map(point).collect();
-    Geometry {
-        normals: positions.clone(),
-        positions,
-        indices: (0..rings * columns).flat_map(cell).collect(),
-        ..Geometry::default()
-    }
+    wsg_tests::shapes::square(1)
 }
 
 pub fn moved(mut geometry: Geometry, by: Vec3) -> Geometry {
@@ -98,19 +36,19 @@ pub fn mesh(primitives: &[Geometry]) -> MeshData<'static> {
 }
 
 pub const BALL_ERRORS: [f32; 4] = [0.0, 0.05, 0.15, 0.4];
-pub const BALL_TRIANGLES: [u64; 4] = [256, 100, 36, 16];
+pub const BALL_TRIANGLES: [u64; 4] = [192, 108, 48, 12];
 
 /// A sphere with four levels.
 pub fn ball(center: Vec3, material: u32) -> MeshData<'static> {
-    let level = |(rings, error)| {
+    let level = |(side, error)| {
         LevelData::pack(
-            &[with_material(moved(sphere(rings), center), material)],
+            &[with_material(moved(sphere(side), center), material)],
             error,
         )
         .unwrap()
     };
     MeshData::new(
-        [8, 5, 3, 2]
+        [4, 3, 2, 1]
             .into_iter()
             .zip(BALL_ERRORS)
             .map(level)
