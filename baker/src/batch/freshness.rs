@@ -66,7 +66,7 @@ impl fmt::Display for Reason {
     }
 }
 
-pub(crate) fn options_changed(recorded: &Provenance, options: &Options) -> bool {
+fn options_changed(recorded: &Provenance, options: &Options) -> bool {
     serde_json::from_str::<Options>(&recorded.options)
         .ok()
         .as_ref()
@@ -74,7 +74,7 @@ pub(crate) fn options_changed(recorded: &Provenance, options: &Options) -> bool 
 }
 
 /// The first of the source and its files whose contents are not as recorded.
-pub(crate) fn changed_input(recorded: &Provenance, source: &Path) -> Option<Reason> {
+fn changed_input(recorded: &Provenance, source: &Path) -> Option<Reason> {
     if hash_file(source).ok() != Some(recorded.source_hash) {
         return Some(Reason::SourceChanged);
     }

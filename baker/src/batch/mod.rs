@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use failure::Failure;
 pub(crate) use files::{FileBytes, same_file};
-pub(crate) use freshness::{Reason, changed_input, hash_file, options_changed};
+pub(crate) use freshness::{Reason, hash_file};
 pub(crate) use job::{Job, Outcome, Status};
 pub(crate) use plan::{Plan, Request};
 pub(crate) use schedule::{Observer, Runner};

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueHint, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 
-use crate::settings::{Choices, Search};
+use crate::settings::{Budgets, Choices, Rule, Search, Severity};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,9 +19,16 @@ Examples:
 
 Exit codes: 0 success, 1 bad input or a failed check, 2 wrong usage.";
 
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  wsg-bake check model.wsgmesh --max-triangles 100000
+  wsg-bake check assets/                       Sources with no output are baked in memory
+  wsg-bake check assets/ -o baked/ --format github --rule cracks=error";
+
 /// Bakes glTF into .wsgmesh: welded, with LOD levels and GPU-ready textures
 #[derive(Parser)]
 #[command(name = "wsg-bake", version, after_help = EXAMPLES, args_override_self = true)]
+#[command(override_usage = "wsg-bake [OPTIONS] <INPUT>...\n       wsg-bake <COMMAND>")]
 #[command(arg_required_else_help = true, subcommand_negates_reqs = true)]
 #[group(skip)]
 pub(super) struct Cli {
@@ -46,6 +53,14 @@ pub(super) enum Command {
     /// Write one level of a baked file as plain glTF
     #[command(after_help = "Example:\n  wsg-bake export model.wsgmesh --level 2 -o level2.glb")]
     Export(ExportArgs),
+
+    /// Check integrity, staleness, quality and budgets
+    #[command(after_help = format!("Rules: {}\n\n{CHECK_EXAMPLES}", Rule::NAMES.join(", ")))]
+    Check(CheckArgs),
+
+    /// Write one HTML page that shows a baked file's levels, textures and findings
+    #[command(after_help = "Example:\n  wsg-bake report model.wsgmesh -o model.html")]
+    Report(ReportArgs),
 
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(wsg-bake completions bash)")]
@@ -141,4 +156,61 @@ pub(super) struct ExportArgs {
     /// The .glb file to write
     #[arg(long, short, value_name = "OUT.glb", value_hint = ValueHint::FilePath)]
     pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub(super) struct CheckArgs {
+    /// Baked files, sources, or folders of either
+    #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<PathBuf>,
+
+    /// The -o of the bake; every source must then have a fresh output there
+    #[arg(long = "output", short = 'o', value_name = "OUT", value_hint = ValueHint::AnyPath)]
+    pub baked: Option<PathBuf>,
+
+    /// How findings are printed
+    #[arg(long, default_value = "text", ignore_case = true)]
+    pub format: Format,
+
+    /// Set a rule to off, warning or error; may be repeated
+    #[arg(long = "rule", value_name = "NAME=LEVEL", value_parser = rule)]
+    pub rules: Vec<(Rule, Severity)>,
+
+    #[command(flatten)]
+    pub config: ConfigArgs,
+
+    #[command(flatten)]
+    pub budgets: Budgets,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+    Github,
+}
+
+fn rule(text: &str) -> Result<(Rule, Severity), String> {
+    let (name, level) = text.split_once('=').unwrap_or((text, ""));
+    let unknown = || format!("the rules are {}", Rule::NAMES.join(", "));
+    let rule = Rule::named(name.trim()).ok_or_else(unknown)?;
+    let severity = Severity::from_str(level.trim(), true);
+    Ok((
+        rule,
+        severity.map_err(|_| format!("write {name}=off, {name}=warning or {name}=error"))?,
+    ))
+}
+
+#[derive(Args)]
+pub(super) struct ReportArgs {
+    /// A .wsgmesh file
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
+
+    /// The page to write [default: beside the file]
+    #[arg(long, short, value_name = "OUT.html", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub config: ConfigArgs,
 }

@@ -8,6 +8,7 @@ use super::{
     console, depfile,
     progress::Monitor,
     results::{Results, Style},
+    watch,
 };
 use crate::batch::{Plan, Request, Runner};
 
@@ -36,6 +37,10 @@ pub(super) fn run(args: BakeArgs) -> Result<(), Stop> {
         _ if one_file && !args.watch => Style::Table,
         _ => Style::Lines,
     };
+
+    if args.watch {
+        return watch::run(&request, runner, style);
+    }
 
     let Plan { jobs, failures, .. } = request.plan();
     failures.iter().for_each(console::error);

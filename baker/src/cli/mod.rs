@@ -3,13 +3,16 @@
 mod args;
 mod bake;
 mod bounds;
+mod check;
 mod console;
 mod depfile;
 mod export;
 mod inspect;
 mod progress;
+mod report;
 mod results;
 mod stats;
+mod watch;
 
 use std::{path::Path, process::ExitCode};
 
@@ -76,6 +79,8 @@ fn run(cli: Cli) -> Result<(), Stop> {
         None => bake::run(cli.bake),
         Some(Command::Inspect(args)) => inspect::run(&args),
         Some(Command::Export(args)) => export::run(&args),
+        Some(Command::Check(args)) => check::run(&args),
+        Some(Command::Report(args)) => report::run(&args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "wsg-bake", &mut script);

@@ -33,8 +33,12 @@ pub(crate) struct Choices {
     #[cfg_attr(feature = "cli", arg(default_missing_value = "60"))]
     pub smooth_normals: Option<f32>,
 
-    /// How images are stored [default: bc]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "MODE", ignore_case = true))]
+    /// How images are stored: block-compressed, four bytes a texel, or not at all [default: bc]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "bc|rgba|none", ignore_case = true)
+    )]
+    #[cfg_attr(feature = "cli", arg(hide_possible_values = true))]
     pub textures: Option<TextureMode>,
 
     /// Scale images down to at most this many texels a side

@@ -16,6 +16,12 @@ pub(crate) enum Severity {
     Error,
 }
 
+impl Severity {
+    pub fn name(self) -> &'static str {
+        ["off", "warning", "error"][self as usize]
+    }
+}
+
 macro_rules! rules {
     ($($rule:ident $name:literal $severity:ident,)*) => {
         /// Something that `check` looks at.
