@@ -87,12 +87,12 @@ fn escaped(path: &Path, place: Place) -> Vec<u8> {
             b'\\' if cfg!(windows) => name.push(b'/'),
             b':' if cfg!(windows) && index == 1 => name.push(byte),
             b'$' => name.extend(b"$$"),
-            b' ' | b'#' | b':' | b'|' | b'*' | b'?' => name.extend([b'\\', byte]),
+            b' ' | b'#' | b':' => name.extend([b'\\', byte]),
             b'%' if place == Place::Target => name.extend(br"\%"),
             b'=' if place != Place::LaterPrerequisite => name.extend(br"\="),
-            // These have no escape, and would start a recipe, a rule or an archive's member. Make
+            // These have no sure escape, and would start a recipe, a rule or an archive's member. Make
             // finds the file by the wildcard; Ninja misses it, and runs the bake every time.
-            b';' | b'\\' | ..b' ' => name.push(b'?'),
+            b';' | b'|' | b'*' | b'\\' | ..b' ' => name.push(b'?'),
             b')' | b'&' if bytes.peek().is_none() => name.push(b'?'),
             _ => name.push(byte),
         }
