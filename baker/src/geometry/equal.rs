@@ -1,9 +1,7 @@
-//! Finds equal items with one lock-free hash table. The lowest index wins every slot, so the
-//! result does not depend on which thread gets there first.
-
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+//! Finds items that are equal, near or connected.
 
 use rayon::prelude::*;
+use wsg_formats::NONE;
 
 /// Below this many items, a loop is not worth sharing between threads.
 pub const GRAIN: usize = 16_384;
@@ -26,60 +24,68 @@ pub fn position_bits(position: [f32; 3]) -> [u32; 3] {
     position.map(|value| (value + 0.0).to_bits())
 }
 
+/// The places of the flags that are set, found with no branch to mispredict.
+pub fn listed(flags: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
+    let (mut places, mut count) = (vec![0; flags.len() + 1], 0);
+    for (place, flag) in (0..).zip(flags) {
+        places[count] = place;
+        count += usize::from(flag);
+    }
+    places.truncate(count);
+    places
+}
+
 /// For each of `count` items, the first item that is equal to it.
+///
+/// Many items are first dealt into shards by hash, so that each thread's table fits its cache.
 pub fn first_equal(
     count: usize,
     hash: impl Fn(usize) -> u64 + Sync,
     equal: impl Fn(usize, usize) -> bool + Sync,
 ) -> Vec<u32> {
-    let mask = (count + count / 2).next_power_of_two() - 1;
-    // A slot holds the complement of an index, so that zero is empty. Its spare bits hold more of
-    // the hash, which settles most collisions without a look at the items.
-    let index_bits = ((count + 1).next_power_of_two() - 1) as u32;
-    let mut slots: Vec<AtomicU32> = Vec::new();
-    slots.resize_with(mask + 1, AtomicU32::default);
-    let item_in = |entry: u32| !entry & index_bits;
-    let insert = |item: usize, hash: u64| {
-        let entry = (hash >> 32) as u32 & !index_bits | item_in(item as u32);
-        let mut slot = hash as usize & mask;
-        loop {
-            let mut found = slots[slot].load(Relaxed);
-            if found == 0 {
-                match slots[slot].compare_exchange(0, entry, Relaxed, Relaxed) {
-                    Ok(_) => return slot as u32,
-                    Err(winner) => found = winner,
-                }
-            }
-            if (found ^ entry) & !index_bits == 0 && equal(item_in(found) as usize, item) {
-                if entry > found {
-                    slots[slot].fetch_max(entry, Relaxed);
-                }
-                return slot as u32;
-            }
-            slot = (slot + 1) & mask;
+    let shards = count.div_ceil(GRAIN);
+    let chunk_size = count.div_ceil(32).max(GRAIN);
+    let deal = |chunk: usize| {
+        let items = chunk * chunk_size..count.min((chunk + 1) * chunk_size);
+        let mut lists: Vec<Vec<[u32; 2]>> = (0..shards)
+            .map(|_| Vec::with_capacity(items.len() / shards * 9 / 8))
+            .collect();
+        for item in items {
+            let hash = hash(item);
+            lists[(((hash >> 32) * shards as u64) >> 32) as usize].push([hash as u32, item as u32]);
         }
+        lists
     };
-    let mut first = vec![0; count];
-    first
-        .par_chunks_mut(GRAIN)
-        .enumerate()
-        .for_each(|(chunk, found)| {
-            for (start, batch) in (chunk * GRAIN..).step_by(32).zip(found.chunks_mut(32)) {
-                // Touching a batch's slots first lets their cache misses overlap.
-                let mut hashes = [0; 32];
-                for (item, value) in (start..).zip(&mut hashes[..batch.len()]) {
-                    *value = hash(item);
-                    std::hint::black_box(slots[*value as usize & mask].load(Relaxed));
-                }
-                for (offset, slot) in batch.iter_mut().enumerate() {
-                    *slot = insert(start + offset, hashes[offset]);
+    let dealt: Vec<_> = (0..count.div_ceil(chunk_size))
+        .into_par_iter()
+        .map(deal)
+        .collect();
+    let repeats_in = |shard: usize| {
+        let lists = || dealt.iter().map(|lists| &lists[shard]);
+        let room = lists().map(Vec::len).sum::<usize>() * 3;
+        let mut slots = vec![[0, NONE]; room.next_power_of_two()];
+        let mask = slots.len() - 1;
+        let mut repeats = Vec::new();
+        for &[hash, item] in lists().flatten() {
+            let mut slot = hash as usize & mask;
+            loop {
+                match slots[slot] {
+                    [_, NONE] => break slots[slot] = [hash, item],
+                    [other, first] if other == hash && equal(first as usize, item as usize) => {
+                        break repeats.push([item, first]);
+                    }
+                    _ => slot = (slot + 1) & mask,
                 }
             }
-        });
-    first
-        .par_iter_mut()
-        .with_min_len(GRAIN)
-        .for_each(|slot| *slot = item_in(slots[*slot as usize].load(Relaxed)));
+        }
+        repeats
+    };
+    let repeats: Vec<_> = (0..shards).into_par_iter().map(repeats_in).collect();
+    let mut first: Vec<u32> = (0..count as u32).collect();
+    repeats
+        .iter()
+        .flatten()
+        .for_each(|&[item, earlier]| first[item as usize] = earlier);
     first
 }
 

@@ -1,5 +1,6 @@
 //! From source meshes to packed levels.
 
+mod cache;
 mod collapse;
 mod contacts;
 mod equal;

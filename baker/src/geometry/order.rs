@@ -3,11 +3,13 @@
 use rayon::prelude::*;
 use wsg_formats::{Geometry, MAX_PART_VERTICES, NONE, PartData, Topology, VertexLayout};
 
-use super::tiles::{self, Tile};
+use super::{
+    cache,
+    tiles::{self, Tile},
+};
 
 /// The vertices that a part aims at when there are several; the cut is only roughly even.
 const PART_VERTICES: usize = 48_000;
-const CACHE_SIZE: u32 = 16;
 
 /// The parts of a level.
 pub fn pack(primitives: &[Geometry]) -> Vec<PartData<'static>> {
@@ -31,13 +33,9 @@ fn pack_primitive(geometry: &Geometry, primitive: u32) -> Vec<PartData<'static>>
     };
     let position = |vertex: usize| geometry.positions[vertex].into();
     let pack_tile = |tile: Tile| {
-        let ordered = meshopt::optimize_vertex_cache_fifo(
-            tile.triangles.as_flattened(),
-            tile.vertices.len(),
-            CACHE_SIZE,
-        );
+        let ordered = cache::order(&tile.triangles, tile.vertices.len());
         let mut slots = vec![NONE; tile.vertices.len()];
-        let mut rest = &ordered[..];
+        let mut rest = ordered.as_flattened();
         let mut parts = Vec::new();
         while !rest.is_empty() {
             let (local, indices) = PartData::take_part(&mut rest, 3, &mut slots);

@@ -41,6 +41,9 @@ pub struct Frame<'a> {
     pub poses: Poses<'a>,
     /// Scaled units in one of the mesh's.
     pub scale: f32,
+    /// The source's lowest and highest corners, and their distance, in scaled units.
+    pub bounds: [Vec3A; 2],
+    pub size: f32,
     pub has_normals: bool,
     /// Floats that each UV set, then the colour, takes in a vertex's paint.
     pub paint_widths: [usize; 3],
@@ -56,10 +59,14 @@ impl<'a> Frame<'a> {
         };
         let uv_width = |set: usize| 2 * usize::from(any(&|geometry| !geometry.uvs[set].is_empty()));
         let exponent = ((SCALED_SIZE / source.size()).to_bits() >> 52) as i32 - 1022;
+        let scale = f32::from_bits(((exponent.clamp(-120, 120) + 127) as u32) << 23);
         Self {
             source,
             poses,
-            scale: f32::from_bits(((exponent.clamp(-120, 120) + 127) as u32) << 23),
+            scale,
+            bounds: [source.bounds.min, source.bounds.max]
+                .map(|corner| Vec3A::from(corner) * scale),
+            size: (source.size() * f64::from(scale)) as f32,
             has_normals: any(&|geometry| !geometry.normals.is_empty()),
             paint_widths: [
                 uv_width(0),
@@ -78,11 +85,6 @@ impl<'a> Frame<'a> {
     pub fn split_paint<'p>(&self, mut paint: &'p [f32]) -> [&'p [f32]; 3] {
         self.paint_widths
             .map(|width| paint.split_off(..width).unwrap_or_default())
-    }
-
-    /// The mesh's diagonal in scaled units.
-    pub fn size(&self) -> f32 {
-        (self.source.size() * f64::from(self.scale)) as f32
     }
 
     /// The source as a surface, less the triangles that have no extent.

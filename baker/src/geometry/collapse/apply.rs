@@ -4,15 +4,17 @@ use glam::Vec3A;
 use wsg_formats::NONE;
 
 use super::{
-    Corner, NORMALS, PAINT, Patch, Ring,
+    Corner, NORMALS, PAINT, Patch, Ring, bucket_of,
     cost::{Freedom, Plan},
-    next, previous,
+    next, previous, widen,
 };
 
 /// How many buckets dearer than its turn a collapse's second-best placement may be.
 const SECOND_BEST_BUCKETS: usize = 8;
 /// Round a ring less flat than this, no direction is outward enough to keep the volume by.
 const LEAST_FLATNESS: f32 = 0.3;
+/// What a collapse's worst distance counts beside its mean.
+const DOUBT_WEIGHT: f32 = 0.4;
 /// No collapse moves the surface by more than this share of the mesh's size.
 const LARGEST_STEP: f32 = 0.06;
 
@@ -27,17 +29,30 @@ struct Placement {
 
 impl Patch<'_> {
     /// Collapses an edge whose turn came in `bucket`, unless that would harm the surface.
-    pub(super) fn collapse(&mut self, edge: u32, plan: &Plan, bucket: usize) -> bool {
+    pub(super) fn collapse(&mut self, plan: &Plan, bucket: usize) {
+        let edge = plan.edge;
         let mut ring = std::mem::take(&mut self.ring);
-        let placement = self
+        match self
             .gather(edge, plan.middle, &mut ring)
-            .and_then(|()| self.place(edge, plan, bucket, &mut ring));
-        if let Some(placement) = &placement {
-            self.merge(edge, plan, placement, &ring);
-            self.close_gap(edge, bucket);
+            .and_then(|()| self.place(edge, plan, bucket, &mut ring))
+        {
+            None => self.queue.postpone(edge, bucket),
+            Some(placement) => {
+                // A small feature has little area to speak for it, yet the worst place sets the level's error.
+                let area = self.round.mean_area;
+                let earliest = bucket_of(
+                    placement.doubt * placement.doubt * area * DOUBT_WEIGHT,
+                    area,
+                );
+                if earliest > bucket {
+                    self.queue.push(edge, earliest);
+                } else {
+                    self.merge(edge, plan, &placement, &ring);
+                    self.close_gap(edge, placement.kept, bucket);
+                }
+            }
         }
         self.ring = ring;
-        placement.is_some()
     }
 
     /// The first sound one of: the best place, moved so that volume is kept; each end; the middle.
@@ -45,6 +60,10 @@ impl Patch<'_> {
         let ends = [self.point_at(edge), self.point_at(next(edge))];
         let along_rim = self.corner(edge).opposite == NONE;
         let frame = self.round.frame;
+        // A point may have been locked since the plan was made.
+        if (0..2).any(|end| ends[end].locked && plan.freedom != Freedom::Fixed(end)) {
+            return None;
+        }
         let flatness = ring.flatness();
         let attempt = |offset: Vec3A, keep_volume: bool, ring: &mut Ring| {
             let kept = match plan.freedom {
@@ -56,12 +75,9 @@ impl Patch<'_> {
             if keep_volume && flatness > LEAST_FLATNESS {
                 let excess = ring.volume + ring.area_normal.dot(offset);
                 position -= ring.area_normal * (excess / ring.area_normal.length_squared());
-                position = position.clamp(
-                    Vec3A::from(frame.source.bounds.min) * frame.scale,
-                    Vec3A::from(frame.source.bounds.max) * frame.scale,
-                );
+                position = position.clamp(frame.bounds[0], frame.bounds[1]);
             }
-            let distance = self.try_offset(position - plan.middle, along_rim, ring)?;
+            let distance = ring.try_offset(position - plan.middle, along_rim)?;
             // At a tip or a knife edge the planes say nothing of how far it has drawn back.
             let moved = position
                 .distance_squared(ends[0].position)
@@ -70,7 +86,7 @@ impl Patch<'_> {
             let typical =
                 (plan.quadric.at(offset).max(0.0) / plan.quadric.weight.max(1e-18)).sqrt();
             let doubt = distance.max(typical) + moved * (1.0 - flatness).max(0.0) * 0.5;
-            (distance <= frame.size() * LARGEST_STEP).then_some(Placement {
+            (distance <= frame.size * LARGEST_STEP).then_some(Placement {
                 position,
                 kept,
                 doubt,
@@ -86,8 +102,7 @@ impl Patch<'_> {
             Freedom::Ends => &others[..2],
             Freedom::Edge | Freedom::Anywhere => &others[..],
         };
-        let affordable =
-            |offset: &&Vec3A| plan.bucket_at(**offset, edge) <= bucket + SECOND_BEST_BUCKETS;
+        let affordable = |offset: &&Vec3A| plan.bucket_at(**offset) <= bucket + SECOND_BEST_BUCKETS;
         others
             .iter()
             .filter(affordable)
@@ -113,7 +128,7 @@ impl Patch<'_> {
 
         let (first, second) = ring.survivors.split_at(ring.first_count);
         for survivor in [first, second][gone] {
-            let corner = &mut self.corners[survivor.corner as usize];
+            let corner = self.corner_mut(survivor.corner);
             corner.point = ends[kept];
             for (wedge, [near, far]) in corner.wedges.iter_mut().zip(pairs) {
                 *wedge = if *wedge == near[gone] {
@@ -127,7 +142,7 @@ impl Patch<'_> {
         }
         ring.survivors
             .iter()
-            .for_each(|survivor| self.faces[survivor.corner as usize / 3] = survivor.new);
+            .for_each(|survivor| self.triangles[survivor.corner as usize / 4].face = survivor.new);
 
         let lost = self.points[ends[gone] as usize];
         let point = &mut self.points[ends[kept] as usize];
@@ -136,6 +151,7 @@ impl Patch<'_> {
         point.doubt = point.doubt.max(lost.doubt) + placement.doubt;
         point.reach = (point.reach + point.position.distance(position))
             .max(lost.reach + lost.position.distance(position));
+        point.valence += lost.valence;
         point.on_rim |= lost.on_rim;
         point.position = position;
     }
@@ -148,14 +164,17 @@ impl Patch<'_> {
             0
         };
         for channel in 0..width {
-            let [low, high] = self.paint_ranges[gone as usize * width + channel];
-            let range = &mut self.paint_ranges[kept as usize * width + channel];
-            *range = [range[0].min(low), range[1].max(high)];
+            let range = self.paint_ranges[gone as usize * width + channel];
+            widen(
+                &mut self.paint_ranges[kept as usize * width + channel],
+                range,
+            );
         }
     }
 
     /// Removes the edge's triangles, and joins the two edges that each leaves.
-    fn close_gap(&mut self, edge: u32, bucket: usize) {
+    fn close_gap(&mut self, edge: u32, kept: usize, bucket: usize) {
+        let kept = self.corner([edge, next(edge)][kept]).point;
         let Corner { opposite, .. } = *self.corner(edge);
         for side in [edge, opposite].into_iter().filter(|&side| side != NONE) {
             let outer = [
@@ -163,11 +182,16 @@ impl Patch<'_> {
                 self.corner(previous(side)).opposite,
             ];
             for (corner, across) in [(outer[0], outer[1]), (outer[1], outer[0])] {
-                if let Some(corner) = self.corners.get_mut(corner as usize) {
-                    corner.opposite = across;
+                if corner != NONE {
+                    self.corner_mut(corner).opposite = across;
                 }
             }
-            self.remove_triangle(side / 3);
+            let tip = self.corner(previous(side)).point;
+            self.remove_triangle(side / 4);
+            for (point, corners) in [(kept, 2), (tip, 1)] {
+                let point = &mut self.points[point as usize];
+                (point.valence, point.changed) = (point.valence - corners, self.removed as u32);
+            }
             let joined = outer[0].min(outer[1]);
             if joined != NONE
                 && outer

@@ -3,8 +3,7 @@
 use glam::Vec3A;
 use wsg_formats::NONE;
 
-use super::{NORMALS, PAINT, Patch, Quadric, bucket_of, next};
-use crate::geometry::equal::noise;
+use super::{NORMALS, PAINT, Patch, Quadric, bucket_of, most, next};
 
 /// What an edge's squared length adds to its mean squared error.
 const TIE_BREAK: f32 = 1e-7;
@@ -27,6 +26,7 @@ pub enum Freedom {
 
 /// A collapse as it would be now.
 pub struct Plan {
+    pub edge: u32,
     /// About the edge's middle.
     pub quadric: Quadric,
     pub middle: Vec3A,
@@ -41,13 +41,14 @@ pub struct Plan {
 impl Plan {
     /// The bucket for putting the merged point at `offset`.
     #[inline(always)]
-    pub fn bucket_at(&self, offset: Vec3A, edge: u32) -> usize {
+    pub fn bucket_at(&self, offset: Vec3A) -> usize {
         // On flat ground short edges go first, in no regular order, so triangles grow evenly.
-        let tie_break =
-            self.half.length_squared() * self.quadric.weight * (1.0 + noise(edge)) * TIE_BREAK;
-        // Between the summed error, which starves small features, and the mean, which starves large ones.
-        let cost = self.quadric.at(offset).max(0.0) + tie_break;
-        bucket_of(cost / self.quadric.weight.max(1e-18).sqrt())
+        let shuffle = f32::from_bits(self.edge.wrapping_mul(0x9e37_79b9) >> 9 | 1f32.to_bits());
+        let tie_break = self.half.length_squared() * self.quadric.weight * shuffle * TIE_BREAK;
+        bucket_of(
+            most(self.quadric.at(offset), 0.0) + tie_break,
+            self.quadric.weight,
+        )
     }
 }
 
@@ -89,24 +90,30 @@ impl Patch<'_> {
         let middle = a.position + half;
         let mut quadric = a.quadric.about(half).plus(&b.quadric.about(-half));
         let at = middle - self.origin;
-        for layer in [NORMALS, PAINT] {
-            let [near, far] = self.wedge_pairs(edge, layer);
-            self.layers[layer].add_cost(near, at, &mut quadric);
-            if near != far {
-                // Where a paint seam ends, one wedge would have to take two values.
-                if layer == PAINT && (near[0] == far[0] || near[1] == far[1]) {
-                    return None;
-                }
-                self.layers[layer].add_cost(far, at, &mut quadric);
+        let (normals, paints) = (
+            self.wedge_pairs(edge, NORMALS),
+            self.wedge_pairs(edge, PAINT),
+        );
+        self.layers[NORMALS].add_cost(normals[0], at, &mut quadric);
+        self.layers[PAINT].add_cost(paints[0], at, &mut quadric);
+        if normals[0] != normals[1] {
+            self.layers[NORMALS].add_cost(normals[1], at, &mut quadric);
+        }
+        if paints[0] != paints[1] {
+            // Where a paint seam ends, one wedge would have to take two values.
+            if paints[0][0] == paints[1][0] || paints[0][1] == paints[1][1] {
+                return None;
             }
+            self.layers[PAINT].add_cost(paints[1], at, &mut quadric);
         }
         if !self.round.frame.source.motions.is_empty() {
             self.poses.add_cost(ends, at, &mut quadric);
             // Weights and morph deltas are inherited whole, so the point stays where they belong.
             let motion = |vertex: u32| {
-                let vertex =
-                    &self.round.surface.vertices[self.tile.vertices[vertex as usize] as usize];
-                self.round.frame.source.motion(vertex.point)
+                self.round
+                    .frame
+                    .source
+                    .motion(self.vertices[vertex as usize].point)
             };
             if !matches!(freedom, Freedom::Fixed(_)) && motion(a.vertex) != motion(b.vertex) {
                 freedom = Freedom::Ends;
@@ -132,6 +139,7 @@ impl Patch<'_> {
             Freedom::Ends => [-half, half][usize::from(quadric.at(half) < quadric.at(-half))],
         };
         let mut plan = Plan {
+            edge,
             quadric,
             middle,
             half,
@@ -139,7 +147,7 @@ impl Patch<'_> {
             freedom,
             bucket: 0,
         };
-        plan.bucket = plan.bucket_at(offset, edge);
+        plan.bucket = plan.bucket_at(offset);
         Some(plan)
     }
 }

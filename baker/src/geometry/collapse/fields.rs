@@ -4,11 +4,12 @@
 //! mean is a quadric in position alone, which the point's quadric takes in. So merging two entries
 //! costs one squared term a channel, and wherever a point ends up, its best values follow.
 
-use glam::{Vec3A, Vec4, Vec4Swizzles};
+use glam::{Vec3A, Vec4};
 
 use super::quadric::Quadric;
 
 /// Entries of `width` channels each.
+#[derive(Default)]
 pub struct Fields {
     pub width: usize,
     /// By entry and channel: the slope, and in `w` the value at the patch's origin.
@@ -17,21 +18,18 @@ pub struct Fields {
 }
 
 impl Fields {
+    /// With no channels there are no entries either.
     pub fn new(width: usize, count: usize) -> Self {
+        let weights = vec![1e-18; if width == 0 { 0 } else { count }];
         Self {
             width,
             functions: vec![Vec4::ZERO; width * count],
-            weights: vec![0.0; count],
+            weights,
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.weights.len()
-    }
-
-    #[inline(always)]
-    fn entry(&self, entry: u32) -> &[Vec4] {
-        &self.functions[entry as usize * self.width..][..self.width]
+    pub fn len(&self) -> u32 {
+        self.weights.len() as u32
     }
 
     /// Adds a triangle, with the slope of each channel across it, to its corners' entries.
@@ -64,15 +62,11 @@ impl Fields {
         values: impl Iterator<Item = f32>,
         quadric: &mut Quadric,
     ) {
-        let weight = &mut self.weights[entry as usize];
-        *weight = weight.max(1e-18);
-        let share = 1.0 / *weight;
-        for (function, value) in self.functions[entry as usize * self.width..][..self.width]
-            .iter_mut()
-            .zip(values)
-        {
+        let weight = self.weights[entry as usize];
+        let share = 1.0 / weight;
+        for (value, function) in values.zip(&mut self.functions[entry as usize * self.width..]) {
             let slope = Vec3A::from_vec4(*function) * share;
-            quadric.add_slope(slope, -*weight);
+            quadric.add_slope(slope, -weight);
             *function = slope.extend(value - slope.dot(offset));
         }
     }
@@ -85,10 +79,10 @@ impl Fields {
         }
         let (weight_a, weight_b) = (self.weights[a as usize], self.weights[b as usize]);
         let weight = weight_a * (weight_b / (weight_a + weight_b));
-        let at = offset.extend(1.0);
-        for (&of_a, &of_b) in self.entry(a).iter().zip(self.entry(b)) {
+        let entry = |entry: u32| &self.functions[entry as usize * self.width..][..self.width];
+        for (&of_a, &of_b) in entry(a).iter().zip(entry(b)) {
             let gap = of_a - of_b;
-            quadric.add_square(Vec3A::from_vec4(gap), gap.dot(at), weight);
+            quadric.add_square(Vec3A::from_vec4(gap), gap.dot(offset.extend(1.0)), weight);
         }
     }
 
@@ -109,9 +103,10 @@ impl Fields {
     }
 
     /// An entry's values at `offset`.
+    #[inline(always)]
     pub fn values(&self, entry: u32, offset: Vec3A) -> impl Iterator<Item = f32> {
-        self.entry(entry)
+        self.functions[entry as usize * self.width..][..self.width]
             .iter()
-            .map(move |function| function.xyz().dot(offset.into()) + function.w)
+            .map(move |function| function.dot(offset.extend(1.0)))
     }
 }

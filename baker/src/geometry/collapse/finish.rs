@@ -4,7 +4,7 @@ use glam::{Vec3, Vec3A};
 use wsg_formats::NONE;
 
 use super::{Corner, NORMALS, PAINT, Patch};
-use crate::geometry::surface::Vertex;
+use crate::geometry::{equal::listed, surface::Vertex};
 
 /// In a [`Piece`]'s triangle, marks an index into [`Piece::kept`].
 pub const KEPT: u32 = 1 << 31;
@@ -30,80 +30,92 @@ struct Group {
 
 impl Patch<'_> {
     pub fn finish(self) -> Piece {
-        let mut heads = vec![NONE; self.layers[NORMALS].len()];
-        let mut groups: Vec<Group> = Vec::with_capacity(self.points.len());
-        let mut indices = Vec::with_capacity(self.corners.len() - 3 * self.removed);
-        let mut old_positions = Vec::with_capacity(self.tile.vertices.len());
-        old_positions.extend(
-            self.tile
-                .vertices
+        let plain_count = self.vertices.len() as u32;
+        // Groups after the plain vertices, in a list for each normal wedge.
+        let mut groups: Vec<Group> = Vec::new();
+        let mut heads = Vec::new();
+        let mut group_of = |corner: u32| {
+            let Corner { wedges, .. } = *self.corner(corner);
+            heads.resize(heads.len().max(wedges[NORMALS] as usize + 1), NONE);
+            let head = &mut heads[wedges[NORMALS] as usize];
+            let mut index = *head;
+            while index != NONE
+                && self.corner(groups[index as usize].corner).wedges[PAINT] != wedges[PAINT]
+            {
+                index = groups[index as usize].link;
+            }
+            let distance = self.point_at(corner).position.distance_squared(
+                self.vertices[self.vertex_at(corner) as usize]
+                    .position
+                    .into(),
+            );
+            if index == NONE {
+                index = groups.len() as u32;
+                groups.push(Group {
+                    corner,
+                    distance,
+                    link: std::mem::replace(head, index),
+                });
+            } else if distance < groups[index as usize].distance {
+                (
+                    groups[index as usize].corner,
+                    groups[index as usize].distance,
+                ) = (corner, distance);
+            }
+            plain_count + index
+        };
+
+        let mut places = vec![NONE; self.vertices.len()];
+        let mut triangles = Vec::with_capacity(self.triangles.len() - self.removed);
+        for first in listed(
+            self.triangles
                 .iter()
-                .map(|&vertex| self.round.surface.position(vertex)),
-        );
-        for (triangle, corners) in (0..).step_by(3).zip(self.corners.as_chunks::<3>().0) {
-            if corners[0].point == NONE {
-                continue;
-            }
-            for (corner, Corner { point, wedges, .. }) in (triangle..).zip(corners) {
-                let distance = old_positions[self.vertex_at(corner) as usize]
-                    .distance_squared(self.points[*point as usize].position);
-                let head = &mut heads[wedges[NORMALS] as usize];
-                let mut index = *head;
-                while index != NONE
-                    && self.corner(groups[index as usize].corner).wedges[PAINT] != wedges[PAINT]
-                {
-                    index = groups[index as usize].link;
+                .map(|triangle| triangle.corners[0].point != NONE),
+        )
+        .into_iter()
+        .map(|index| index * 4)
+        {
+            let mut index = |corner: u32| match self.corner(corner).wedges {
+                [normal, paint] if (normal == paint) & (normal < plain_count) => {
+                    places[normal as usize] = corner;
+                    normal
                 }
-                if index == NONE {
-                    index = groups.len() as u32;
-                    groups.push(Group {
-                        corner,
-                        distance,
-                        link: std::mem::replace(head, index),
-                    });
-                }
-                let group = &mut groups[index as usize];
-                group.corner = if distance < group.distance {
-                    corner
-                } else {
-                    group.corner
-                };
-                group.distance = group.distance.min(distance);
-                indices.push(index);
-            }
+                _ => group_of(corner),
+            };
+            triangles.push([index(first), index(first + 1), index(first + 2)]);
         }
+        let used = listed(places.iter().map(|&corner| corner != NONE));
         let mut piece = Piece {
-            vertices: Vec::with_capacity(groups.len()),
+            vertices: Vec::with_capacity(used.len() + groups.len()),
             ..Piece::default()
         };
-        let placed: Vec<u32> = groups
-            .iter()
-            .map(|group| self.emit(group.corner, &mut piece))
-            .collect();
-        let place = |index: u32| placed[index as usize];
-        piece.triangles = indices
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&[a, b, c]| [place(a), place(b), place(c)])
-            .collect();
-        piece
+        for vertex in used {
+            places[vertex as usize] = self.emit(places[vertex as usize], vertex, &mut piece);
+        }
+        places.extend(
+            groups
+                .iter()
+                .map(|group| self.emit(group.corner, self.vertex_at(group.corner), &mut piece)),
+        );
+        triangles
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|index| *index = places[*index as usize]);
+        Piece { triangles, ..piece }
     }
 
-    /// Adds the vertex for a corner, and gives its index.
-    fn emit(&self, corner: u32, piece: &mut Piece) -> u32 {
-        let surface = self.round.surface;
-        let (point, wedges, local) = (
-            self.point_at(corner),
-            self.corner(corner).wedges,
-            self.vertex_at(corner),
-        );
-        let old_index = self.tile.vertices[local as usize];
-        let old = surface.vertices[old_index as usize];
-        let name = surface.vertices[self.tile.vertices[point.vertex as usize] as usize].point;
+    /// Adds the vertex for a corner, with the primitive and tangent of the tile's vertex `local`,
+    /// and gives its index.
+    #[inline(always)]
+    fn emit(&self, corner: u32, local: u32, piece: &mut Piece) -> u32 {
+        let (point, wedges) = (self.point_at(corner), self.corner(corner).wedges);
+        let old = self.vertices[local as usize];
+        let name = self.vertices[point.vertex as usize].point;
         let stayed = old.point == name && Vec3A::from(old.position) == point.position;
         if stayed && point.locked {
-            piece.kept.push((old_index, point.doubt, point.reach));
+            piece
+                .kept
+                .push((self.tile.vertices[local as usize], point.doubt, point.reach));
             return KEPT | (piece.kept.len() as u32 - 1);
         }
         let mut vertex = Vertex {
@@ -123,21 +135,22 @@ impl Patch<'_> {
                 .zip(self.layers[NORMALS].values(wedges[NORMALS], offset))
                 .for_each(|(slot, value)| *slot = value);
             // A fit that has run wild is worse than none.
-            let fitted = Vec3::from(normal)
-                .try_normalize()
-                .filter(|_| (0.5..1.5).contains(&Vec3::from(normal).length()));
-            vertex.normal = fitted
-                .filter(|_| old.normal != Vec3::ZERO)
-                .unwrap_or(old.normal);
+            let length = Vec3::from(normal).length();
+            if (0.5..1.5).contains(&length) && old.normal != Vec3::ZERO {
+                vertex.normal = Vec3::from(normal) / length;
+            }
             // The clamp keeps UVs out of the neighbouring islands, and constant values exact.
-            let ranges = &self.paint_ranges[wedges[PAINT] as usize * self.layers[PAINT].width..];
-            let values = self.layers[PAINT]
-                .values(wedges[PAINT], offset)
-                .zip(self.paint_scales(&old))
-                .zip(ranges);
-            piece.paint.extend(
-                values.map(|((value, scale), &[low, high])| (value / scale).max(low).min(high)),
-            );
+            if self.layers[PAINT].width > 0 {
+                let ranges =
+                    &self.paint_ranges[wedges[PAINT] as usize * self.layers[PAINT].width..];
+                let values = self.layers[PAINT]
+                    .values(wedges[PAINT], offset)
+                    .zip(self.paint_scales(&old))
+                    .zip(ranges);
+                piece.paint.extend(
+                    values.map(|((value, scale), &[low, high])| (value / scale).max(low).min(high)),
+                );
+            }
         }
         piece.vertices.push(vertex);
         piece.vertices.len() as u32 - 1

@@ -34,11 +34,15 @@ impl Quadric {
         self.c += weight * value * value;
     }
 
-    /// Adds the squared distance to a plane through the origin.
+    /// The squared distance to a plane through the origin.
     #[inline(always)]
-    pub fn add_plane(&mut self, normal: Vec3A, weight: f32) {
-        self.add_slope(normal, weight);
-        self.weight += weight;
+    pub fn plane(normal: Vec3A, weight: f32) -> Self {
+        let scaled = normal * weight;
+        Self {
+            a: Mat3A::from_cols(scaled * normal.x, scaled * normal.y, scaled * normal.z),
+            weight,
+            ..Self::ZERO
+        }
     }
 
     /// Adds one that is zero, and least, at the origin.

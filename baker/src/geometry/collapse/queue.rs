@@ -6,11 +6,16 @@ pub const BUCKETS: usize = 88 * PER_DOUBLING;
 /// A refused edge is tried again this many times, each at twice the last wait.
 const RETRIES: u8 = 6;
 
-/// The bucket for a cost. The bits of a float are its logarithm, near enough.
-pub fn bucket_of(cost: f32) -> usize {
-    let step = (cost.max(0.0).to_bits() >> (23 - PER_DOUBLING.ilog2())) as usize;
-    step.saturating_sub((127 - 48) * PER_DOUBLING)
-        .min(BUCKETS - 1)
+/// The bucket for a summed squared error over `weight`.
+///
+/// The cost is the sum over the root of the weight: between the sum, which starves small features,
+/// and the mean, which starves large ones. The bits of a float are its logarithm, near enough.
+#[inline(always)]
+pub fn bucket_of(error: f32, weight: f32) -> usize {
+    let logarithm = i64::from(error.to_bits() as i32) - i64::from(weight.to_bits() / 2)
+        + (127 << 22)
+        - ((127 - 48) << 23);
+    (logarithm >> (23 - PER_DOUBLING.ilog2())).clamp(0, BUCKETS as i64 - 1) as usize
 }
 
 #[derive(Clone, Copy, Default)]
@@ -32,7 +37,7 @@ impl Queue {
     pub fn new(edges: usize) -> Self {
         Self {
             entries: vec![Entry::default(); edges],
-            buckets: vec![(0, 0); BUCKETS],
+            buckets: vec![(0, 0); BUCKETS + 1],
             lowest: BUCKETS,
         }
     }
@@ -45,12 +50,19 @@ impl Queue {
         self.entries[edge as usize].queued
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, edge: u32, bucket: usize) {
+        self.push_if(true, edge, bucket);
+    }
+
+    /// Has no branch: an unwanted edge goes to a spare bucket that is never read.
+    #[inline(always)]
+    pub fn push_if(&mut self, wanted: bool, edge: u32, bucket: usize) {
+        let bucket = std::hint::select_unpredictable(wanted, bucket, BUCKETS);
         let (first, len) = &mut self.buckets[bucket];
         let entry = &mut self.entries[edge as usize];
-        (entry.link, entry.queued) = (*first, true);
-        (*first, *len) = (edge + 1, *len + 1);
+        (entry.link, entry.queued) = (*first, wanted);
+        (*first, *len) = (edge + 1, len.wrapping_add(1));
         self.lowest = self.lowest.min(bucket);
     }
 
@@ -58,24 +70,26 @@ impl Queue {
     pub fn postpone(&mut self, edge: u32, bucket: usize) {
         let refusals = &mut self.entries[edge as usize].refusals;
         if *refusals < RETRIES {
-            let wait = PER_DOUBLING / 2 << *refusals;
+            let wait = (PER_DOUBLING / 2) << *refusals;
             *refusals += 1;
             self.push(edge, (bucket + wait).min(BUCKETS - 1));
         }
     }
 
-    /// An edge from the lowest bucket, if that is under `end`.
-    #[inline]
-    pub fn pop(&mut self, end: usize) -> Option<(u32, usize)> {
-        while self.lowest < end {
-            let (first, len) = &mut self.buckets[self.lowest];
-            if let Some(edge) = first.checked_sub(1) {
-                let entry = &mut self.entries[edge as usize];
-                (*first, *len, entry.queued) = (entry.link, *len - 1, false);
-                return Some((edge, self.lowest));
-            }
+    /// The lowest bucket that holds an edge, if that is under `end`.
+    pub fn lowest_under(&mut self, end: usize) -> Option<usize> {
+        while self.lowest < end && self.len(self.lowest) == 0 {
             self.lowest += 1;
         }
-        None
+        (self.lowest < end).then_some(self.lowest)
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self, bucket: usize) -> Option<u32> {
+        let (first, len) = &mut self.buckets[bucket];
+        let edge = first.checked_sub(1)?;
+        let entry = &mut self.entries[edge as usize];
+        (*first, *len, entry.queued) = (entry.link, *len - 1, false);
+        Some(edge)
     }
 }

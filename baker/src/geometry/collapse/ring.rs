@@ -3,7 +3,7 @@
 use glam::{Vec3A, Vec4};
 use wsg_formats::NONE;
 
-use super::{Patch, build::MOST_TRIANGLES, next, previous};
+use super::{MOST_TRIANGLES, Patch, least, most, next, previous};
 
 /// The least height of a new triangle for its length.
 const THINNEST: f32 = 1e-3;
@@ -19,6 +19,8 @@ const RIM_AREA: f32 = 0.7;
 pub struct Survivor {
     /// Its corner at an end of the edge.
     pub corner: u32,
+    /// Its neighbour's normal across the far edge.
+    across: Vec3A,
     /// Its other two corners, from the edge's middle.
     far: [Vec3A; 2],
     /// Its face as it is, and as it would be.
@@ -37,7 +39,6 @@ pub struct Ring {
     pub area: f32,
     /// The volume that moving both ends to the middle would add, times three.
     pub volume: f32,
-    fan: Vec<u32>,
     /// By site, the last stamp that it was marked with.
     marks: Vec<u32>,
     stamp: u32,
@@ -60,7 +61,8 @@ impl Ring {
 impl Patch<'_> {
     /// Gathers the triangles round the ends that are not locked, unless the collapse would change
     /// the topology: the ends may share no neighbour but the tips of the edge's own triangles.
-    pub(super) fn gather(&self, edge: u32, middle: Vec3A, ring: &mut Ring) -> Option<()> {
+    #[inline(always)]
+    pub(super) fn gather(&mut self, edge: u32, middle: Vec3A, ring: &mut Ring) -> Option<()> {
         let opposite = self.corner(edge).opposite;
         let other = if opposite == NONE { edge } else { opposite };
         let ends = [self.corner(edge).point, self.corner(next(edge)).point];
@@ -68,70 +70,88 @@ impl Patch<'_> {
             self.corner(previous(edge)).point,
             self.corner(previous(other)).point,
         ];
-        let site = |point: u32| self.points[point as usize].site;
-        if opposite != NONE && site(tips[0]) == site(tips[1]) {
-            return None;
-        }
-        let locked = ends.map(|end| self.points[end as usize].locked);
         ring.survivors.clear();
-        ring.stamp += 2;
-        let (mut area_normal, mut volume) = (Vec4::ZERO, 0.0);
-        let mut add_face = |corner: u32, end_to_middle: Vec3A| {
-            let face = self.faces[corner as usize / 3];
-            let weighted = Vec3A::from_vec4(face) * face.w;
-            area_normal += Vec4::from((weighted, face.w));
-            volume += weighted.dot(end_to_middle);
-            face
-        };
-        add_face(edge, Vec3A::ZERO);
-        if opposite != NONE {
-            add_face(opposite, Vec3A::ZERO);
-        }
-        // Marking these for both ends refuses any second way to them.
+        ring.stamp += 1;
+        let mut met_before =
+            |site: u32| std::mem::replace(&mut ring.marks[site as usize], ring.stamp) == ring.stamp;
         let mut clash = false;
-        for (side, start) in [edge, next(edge)].into_iter().enumerate() {
+        for point in [ends[0], ends[1], tips[0]] {
+            clash |= met_before(self.points[point as usize].site);
+        }
+        clash |= met_before(self.points[tips[1] as usize].site) & (opposite != NONE);
+
+        let weighted = |face: Vec4| Vec3A::from_vec4(face) * face.w;
+        let across = if opposite == NONE {
+            Vec4::ZERO
+        } else {
+            self.face(opposite)
+        };
+        let (mut area_normal, mut area) = (
+            weighted(self.face(edge)) + weighted(across),
+            self.face(edge).w + across.w,
+        );
+        ring.volume = 0.0;
+        // Round a closed end, the survivors lie after one of the edge's triangles and before the other.
+        for (side, (after, before)) in [(edge, next(other)), (other, next(edge))]
+            .into_iter()
+            .enumerate()
+        {
             ring.first_count = ring.survivors.len();
-            if locked[side] {
+            let end = &self.points[ends[side] as usize];
+            if end.locked {
                 continue;
             }
-            let end_to_middle = middle - self.points[ends[side] as usize].position;
-            let far_end = site(ends[1 - side]);
-            ring.fan.clear();
-            let closed = self.walk_fan(start, &mut ring.fan);
-            let mut tip_uses = 0;
-            for &corner in &ring.fan {
-                if corner / 3 == edge / 3 || corner / 3 == other / 3 {
-                    continue;
+            let (mut corner, stop) = if end.on_rim {
+                (self.rewind([edge, next(edge)][side]), NONE)
+            } else {
+                (self.around(after), before)
+            };
+            let (mut follows_tip, mut last, mut sum) = (!end.on_rim, NONE, Vec3A::ZERO);
+            while corner != stop {
+                let (near, far) = (self.corner(next(corner)), self.corner(previous(corner)));
+                if end.on_rim && (corner / 4 == edge / 4 || corner / 4 == other / 4) {
+                    (follows_tip, last) = (true, NONE);
+                } else {
+                    let (p, q) = (
+                        &self.points[near.point as usize],
+                        &self.points[far.point as usize],
+                    );
+                    clash |= met_before(p.site) & !follows_tip;
+                    (follows_tip, last) = (false, q.site);
+                    let old = self.face(corner);
+                    (sum, area) = (sum + weighted(old), area + old.w);
+                    let across = Vec3A::from_vec4(self.face(if near.opposite == NONE {
+                        corner
+                    } else {
+                        near.opposite
+                    }));
+                    ring.survivors.push(Survivor {
+                        corner,
+                        across,
+                        far: [p.position - middle, q.position - middle],
+                        old,
+                        new: old,
+                    });
                 }
-                let neighbours = [
-                    self.corner(next(corner)).point,
-                    self.corner(previous(corner)).point,
-                ];
-                let [p, q] = [
-                    &self.points[neighbours[0] as usize],
-                    &self.points[neighbours[1] as usize],
-                ];
-                for (neighbour, point) in [(neighbours[0], p), (neighbours[1], q)] {
-                    let is_tip = (neighbour == tips[0]) | (neighbour == tips[1]);
-                    let mark = &mut ring.marks[point.site as usize];
-                    clash |= (point.site == far_end)
-                        | (!is_tip & (*mark == ring.stamp + 1 - side as u32));
-                    *mark = ring.stamp + side as u32;
-                    tip_uses += usize::from(is_tip);
-                }
-                let far = [p.position - middle, q.position - middle];
-                let old = add_face(corner, end_to_middle);
-                ring.survivors.push(Survivor {
-                    corner,
-                    far,
-                    old,
-                    new: old,
-                });
+                corner = far.opposite;
             }
-            clash |= tip_uses > 2 || (closed && ring.fan.len() < 3);
+            clash |= end.on_rim && last != NONE && met_before(last);
+            area_normal += sum;
+            ring.volume += sum.dot(middle - end.position);
+            // Closed fans that touch at one vertex show only now, by their count.
+            if ring.survivors.len() - ring.first_count + 1 + usize::from(opposite != NONE)
+                != end.valence as usize
+            {
+                self.points[ends[side] as usize].locked = true;
+                return None;
+            }
         }
-        (ring.area_normal, ring.area, ring.volume) =
-            (Vec3A::from_vec4(area_normal), area_normal.w, volume);
+        (ring.area_normal, ring.area) = (area_normal, area);
+        let site = |point: u32| self.points[point as usize].site;
+        let locked = [
+            self.points[ends[0] as usize].locked,
+            self.points[ends[1] as usize].locked,
+        ];
         let count = ring.survivors.len();
         if clash || count > MOST_TRIANGLES {
             return None;
@@ -157,54 +177,66 @@ impl Patch<'_> {
 
     /// A locked point's triangles may lie in other tiles, so its would-be neighbours are asked
     /// instead whether they know it already. Those that are locked cannot tell.
-    fn check_locked_end(&self, end: u32, tips: [u32; 2], ring: &mut Ring) -> Option<()> {
+    fn check_locked_end(&self, end: u32, tips: [u32; 2], ring: &Ring) -> Option<()> {
         let site = self.points[end as usize].site;
         for survivor in &ring.survivors {
             for corner in [next(survivor.corner), previous(survivor.corner)] {
                 if tips.contains(&self.corner(corner).point) {
                     continue;
                 }
-                if self.point_at(corner).locked {
-                    return None;
-                }
-                ring.fan.clear();
-                self.walk_fan(corner, &mut ring.fan);
-                if ring.fan.iter().any(|&at| {
-                    self.point_at(next(at)).site == site || self.point_at(previous(at)).site == site
-                }) {
+                let point = self.point_at(corner);
+                let is_stranger = |at: u32| {
+                    self.point_at(next(at)).site != site && self.point_at(previous(at)).site != site
+                };
+                if point.locked
+                    || self.fan(corner).take_while(|&at| is_stranger(at)).count()
+                        != point.valence as usize
+                {
                     return None;
                 }
             }
         }
         Some(())
     }
+}
 
+impl Ring {
     /// Works out the faces for a merged point at `offset` from the middle. If none flips, folds or
     /// vanishes, gives how far the point lies from the old faces' planes.
-    pub(super) fn try_offset(&self, offset: Vec3A, on_rim: bool, ring: &mut Ring) -> Option<f32> {
-        let mean = ring.area_normal.normalize_or_zero();
+    #[inline(always)]
+    pub fn try_offset(&mut self, offset: Vec3A, on_rim: bool) -> Option<f32> {
+        let mean = self.area_normal.normalize_or_zero();
         // Lanes: the worst of y, z, and agreement with the mean; and of agreement with the neighbour across.
         let (mut old_worst, mut new_worst) = (Vec4::ONE, Vec4::ONE);
         let (mut distance, mut area, mut sound) = (0.0f32, 0.0, true);
-        for survivor in &mut ring.survivors {
+        for survivor in &mut self.survivors {
             let (p, q) = (survivor.far[0] - offset, survivor.far[1] - offset);
             let cross = p.cross(q);
             let twice_area = cross.length();
             let (old, new) = (
                 Vec3A::from_vec4(survivor.old),
-                cross / twice_area.max(f32::MIN_POSITIVE),
+                cross / (twice_area + f32::MIN_POSITIVE),
             );
-            survivor.new = Vec4::from((new, twice_area / 2.0));
+            survivor.new = new.extend(twice_area / 2.0);
             area += twice_area / 2.0;
-            let thinnest = (p.length_squared() + q.length_squared()) * THINNEST;
+            let thinnest = (p * p + q * q).element_sum() * THINNEST;
             // The normal of a triangle with almost no area means nothing.
             if survivor.old.w * 2.0 > thinnest * 0.01 {
-                sound &= (old.dot(new) > MOST_TURN) & (twice_area > thinnest.min(survivor.old.w));
-                let across = self.corner(next(survivor.corner)).opposite as usize / 3;
-                let across = Vec3A::from_vec4(*self.faces.get(across).unwrap_or(&survivor.old));
-                old_worst = old_worst.min(Vec4::new(old.y, old.z, old.dot(mean), old.dot(across)));
-                new_worst = new_worst.min(Vec4::new(new.y, new.z, new.dot(mean), new.dot(across)));
-                distance = distance.max(old.dot(p).abs());
+                sound &=
+                    (old.dot(new) > MOST_TURN) & (twice_area > least(thinnest, survivor.old.w));
+                old_worst = old_worst.min(Vec4::new(
+                    old.y,
+                    old.z,
+                    old.dot(mean),
+                    old.dot(survivor.across),
+                ));
+                new_worst = new_worst.min(Vec4::new(
+                    new.y,
+                    new.z,
+                    new.dot(mean),
+                    new.dot(survivor.across),
+                ));
+                distance = most(distance, old.dot(p).abs());
             } else {
                 sound &= new.dot(mean) >= 0.0;
             }
@@ -220,7 +252,7 @@ impl Patch<'_> {
             .cmpge(Vec4::new(upward.x, upward.y, folded.z, folded.w))
             .all();
         // A rim does not eat into its surface, which is what keeps cards and ribbons whole.
-        sound &= !on_rim || area >= ring.area * RIM_AREA;
-        (sound && !ring.survivors.is_empty()).then_some(distance)
+        sound &= !on_rim || area >= self.area * RIM_AREA;
+        (sound && !self.survivors.is_empty()).then_some(distance)
     }
 }

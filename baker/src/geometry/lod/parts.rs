@@ -60,7 +60,10 @@ impl Part {
     /// The bucket for moving `area` by `distance`. Equal parts are spread over a few buckets, so
     /// that a level can take as many as it needs.
     fn bucket(area: f32, distance: f32, seed: u32) -> u16 {
-        bucket_of(area.sqrt() * distance * distance * DROP_WEIGHT * (1.0 + noise(seed))) as u16
+        bucket_of(
+            area * distance * distance * DROP_WEIGHT * (1.0 + noise(seed)),
+            area,
+        ) as u16
     }
 }
 
@@ -123,7 +126,7 @@ impl Parts {
         }
         self.measure(frame, level.surface);
         let is_small = |part: &Part| {
-            !part.pinned && part.triangles > 0 && part.radius() * HOST_SIZE <= frame.size() / 2.0
+            !part.pinned && part.triangles > 0 && part.radius() * HOST_SIZE <= frame.size / 2.0
         };
         let mut cards = vec![0; frame.source.primitives.len()];
         self.parts
@@ -208,9 +211,9 @@ impl Parts {
     /// Merges neighbours along a space-filling curve, cheapest first. A merged part is heavier, so
     /// it waits until those round it have caught up, and the crowd thins evenly.
     fn thin(&mut self, frame: &Frame, mut crowd: Vec<u32>) {
-        let low = Vec3A::from(frame.source.bounds.min) * frame.scale;
+        let low = frame.bounds[0];
         crowd.sort_by_cached_key(|&index| {
-            morton_code((self.parts[index as usize].center() - low) / frame.size())
+            morton_code((self.parts[index as usize].center() - low) / frame.size)
         });
         let centers: Vec<Vec3A> = crowd
             .iter()

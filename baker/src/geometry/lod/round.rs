@@ -43,11 +43,13 @@ pub fn reduce(frame: &Frame, surface: &Surface, due: &[u16], target: usize) -> R
     {
         locked[surface.vertices[vertex as usize].point as usize] = true;
     }
+    let mean_area = surface.area / surface.triangle_count().max(1) as f32;
     let round = Round {
+        mean_area,
         frame,
         surface,
         locked,
-        paint_scales: paint_scales(frame, surface),
+        paint_scales: paint_scales(frame, mean_area.sqrt()),
         due,
     };
     let total = surface.triangle_count();
@@ -215,11 +217,9 @@ fn join(round: &Round, pieces: Vec<Piece>, limit: usize) -> Surface {
 
 /// By primitive and paint channel, the distance that a change of one counts as. For a UV that is
 /// how far the texture slides; for a colour, a few edge lengths.
-fn paint_scales(frame: &Frame, surface: &Surface) -> Vec<f32> {
-    let edge_length = (surface.area / surface.triangle_count().max(1) as f32).sqrt();
+fn paint_scales(frame: &Frame, edge_length: f32) -> Vec<f32> {
     let scales = |geometry: &Geometry| {
-        let uv =
-            [0, 1].map(|set| (uv_length(geometry, set) * frame.scale).min(frame.size() * 16.0));
+        let uv = [0, 1].map(|set| (uv_length(geometry, set) * frame.scale).min(frame.size * 16.0));
         let by_kind = [
             uv[0] * UV_WEIGHT,
             uv[1] * UV_WEIGHT,

@@ -21,7 +21,7 @@ use super::{
     surface::{Frame, Surface},
 };
 
-// Probes each way, for the root of level 0's triangle count: at suspects, and spread evenly.
+// Probes each way, for each unit of effort: at suspects, and spread evenly.
 const AIMED_PROBES: f32 = 4.0;
 const EVEN_PROBES: f32 = 3.0;
 /// The search can miss the very worst place.
@@ -139,7 +139,7 @@ pub(super) struct Yardstick<'a> {
 
 impl<'a> Yardstick<'a> {
     pub fn new(frame: &'a Frame, surface: &'a Surface) -> Self {
-        let count = (surface.triangle_count() as f32).sqrt() * EVEN_PROBES;
+        let count = effort(surface) * EVEN_PROBES;
         Self {
             frame,
             index: Index::new(surface),
@@ -163,7 +163,7 @@ impl<'a> Yardstick<'a> {
         let is_generated = matches!(making, Making::Generated(_));
         let (suspects, probes) = match making {
             Making::Generated(parts) => {
-                let probes = ((total as f32).sqrt() * AIMED_PROBES) as usize;
+                let probes = (effort(fine.surface) * AIMED_PROBES) as usize;
                 (worst_suspects(level, parts, probes / 2), probes)
             }
             Making::Authored => (
@@ -175,7 +175,7 @@ impl<'a> Yardstick<'a> {
                 total + 1024,
             ),
         };
-        let rounding = frame.size() * 1e-7;
+        let rounding = frame.size * 1e-7;
         let (mut outward, mut inward) = (
             Prober::new(fine, &coarse, rounding),
             Prober::new(&coarse, fine, rounding),
@@ -198,6 +198,12 @@ impl<'a> Yardstick<'a> {
             distance
         }) / frame.scale
     }
+}
+
+/// Grows slowly with a mesh, since the worst place is found among its worst few suspects.
+fn effort(surface: &Surface) -> f32 {
+    let root = (surface.triangle_count() as f32).sqrt();
+    root.min(root.sqrt() * 12.0)
 }
 
 /// The `count` most doubtful of `suspects` and of the level's vertices, worst first.

@@ -1,0 +1,96 @@
+//! Orders triangles for the GPU's vertex cache.
+//!
+//! This is Tipsify (Sander, Nehab and Barczak, 2007): emit the whole fan of a vertex, then go on to
+//! the oldest neighbour whose own fan will still find it in the cache. meshoptimizer has it too,
+//! but mispredicted branches make that one over twice as slow.
+
+use std::hint::select_unpredictable;
+
+const CACHE_SIZE: u32 = 16;
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// Its range in the list of triangles by vertex.
+    first: u32,
+    end: u32,
+    /// Its corners that are yet to be emitted.
+    left: u32,
+    /// The count of misses when it last entered the cache.
+    entered: u32,
+}
+
+/// The same triangles in a better order.
+pub fn order(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<[u32; 3]> {
+    let mut states = vec![State::default(); vertex_count];
+    triangles
+        .as_flattened()
+        .iter()
+        .for_each(|&vertex| states[vertex as usize].left += 1);
+    let (mut total, mut widest) = (0, 0);
+    for state in &mut states {
+        (state.first, state.end) = (total, total);
+        (total, widest) = (total + state.left, widest.max(state.left));
+    }
+    let mut by_vertex = vec![0; triangles.len() * 3];
+    for (index, triangle) in (0u32..).zip(triangles) {
+        for &vertex in triangle {
+            let end = &mut states[vertex as usize].end;
+            by_vertex[*end as usize] = index;
+            *end += 1;
+        }
+    }
+
+    let mut ordered: Vec<[u32; 3]> = Vec::with_capacity(triangles.len());
+    let mut emitted = vec![false; triangles.len()];
+    let mut fan = vec![0; widest as usize + 1];
+    // Emitted vertices to fall back on at a dead end, latest last; then any vertex at all.
+    let mut recent: Vec<u32> = Vec::with_capacity(triangles.len() * 3);
+    let mut unseen = 0..vertex_count as u32;
+    let mut misses = CACHE_SIZE;
+    let mut best = 0u64;
+    loop {
+        let has_work = |vertex: &u32| states[*vertex as usize].left > 0;
+        let fallback = || {
+            std::iter::from_fn(|| recent.pop())
+                .chain(&mut unseen)
+                .find(has_work)
+        };
+        let Some(hub) = (best != 0).then_some(best as u32).or_else(fallback) else {
+            return ordered;
+        };
+        let mut count = 0;
+        for &triangle in
+            &by_vertex[states[hub as usize].first as usize..states[hub as usize].end as usize]
+        {
+            fan[count] = triangle;
+            count += usize::from(!std::mem::replace(&mut emitted[triangle as usize], true));
+        }
+        for &triangle in &fan[..count] {
+            let triangle = triangles[triangle as usize];
+            for vertex in triangle {
+                let state = &mut states[vertex as usize];
+                let is_miss = misses - state.entered >= CACHE_SIZE;
+                misses += u32::from(is_miss);
+                (state.entered, state.left) = (
+                    select_unpredictable(is_miss, misses, state.entered),
+                    state.left - 1,
+                );
+            }
+            ordered.push(triangle);
+            recent.extend_from_slice(&triangle);
+        }
+        best = 0;
+        for triangle in &ordered[ordered.len() - count..] {
+            for &vertex in triangle {
+                let State { left, entered, .. } = states[vertex as usize];
+                let age = misses - entered + 1;
+                let priority = select_unpredictable(age + 2 * left <= CACHE_SIZE, age + 1, 1);
+                best = best.max(select_unpredictable(
+                    left > 0,
+                    u64::from(priority) << 32 | u64::from(vertex),
+                    0,
+                ));
+            }
+        }
+    }
+}
