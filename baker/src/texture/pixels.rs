@@ -52,6 +52,9 @@ pub(super) trait Space: Copy + Sync {
 
     #[inline]
     fn mean(self, [a, b, c, d]: [Texel; 4]) -> Texel {
+        if [a, b, c] == [b, c, d] {
+            return a;
+        }
         self.store((self.load(a) + self.load(b) + self.load(c) + self.load(d)) * 0.25)
     }
 }
@@ -87,27 +90,25 @@ impl Space for Linear {
     }
 }
 
-/// Directions, which are of unit length when stored.
-#[derive(Clone, Copy)]
-pub(super) struct Directions;
-
-impl Space for Directions {
-    #[inline]
-    fn load(self, texel: Texel) -> Vec4 {
-        Linear.load(texel) * 2.0 - 1.0
-    }
-
-    #[inline]
-    fn store(self, value: Vec4) -> Texel {
-        let mut direction = Vec3A::from_vec4(value);
-        // Only x and y reach the GPU. A map without a usable z is read as the shader will read it.
-        if direction.z < 0.02 {
-            direction.z = (1.0 - direction.truncate().length_squared())
-                .max(0.0)
-                .sqrt();
-        }
-        Linear.store(direction.normalize().extend(1.0) * 0.5 + 0.5)
-    }
+/// Makes a normal map's texel a unit vector. It has no branch, so that loops over it vectorise.
+#[inline]
+pub(super) fn normalize(texel: Texel) -> Texel {
+    let word = u32::from_le_bytes(texel);
+    let [x, y, z] = [0, 8, 16].map(|shift| (word >> shift & 0xff) as i32 as f32 - 127.5);
+    let flat = x * x + y * y;
+    // Only x and y reach the GPU. A map without a usable z is read as the shader will read it.
+    let implied = 127.5 * 127.5 - flat;
+    let z_squared = if z > 2.0 {
+        z * z
+    } else if implied > 0.0 {
+        implied
+    } else {
+        0.0
+    };
+    let scale = 127.5 / (flat + z_squared).sqrt();
+    let [x, y, z] =
+        [x, y, z_squared.sqrt()].map(|value| (value * scale + 127.5 + ROUNDER).to_bits() & 0xff);
+    (x | y << 8 | z << 16 | 0xff00_0000).to_le_bytes()
 }
 
 /// sRGB colour with alpha.
@@ -175,11 +176,13 @@ impl Space for Srgb {
     }
 }
 
-/// Fractions as whole numbers up to `one`. Adding 2^23 leaves the rounded value in the low bits,
-/// four at a time, where `as` would convert each by itself.
+/// Adding this leaves a rounded value in a float's low bits. Unlike `as`, it vectorises.
+const ROUNDER: f32 = (1 << 23) as f32;
+
+/// Fractions as whole numbers up to `one`.
 #[inline]
 fn round(fractions: Vec4, one: Vec4) -> [u16; 4] {
-    let shifted = fractions.max(Vec4::ZERO).min(Vec4::ONE) * one + 8_388_608.0;
+    let shifted = fractions.max(Vec4::ZERO).min(Vec4::ONE) * one + ROUNDER;
     shifted.to_array().map(|value| value.to_bits() as u16)
 }
 

@@ -30,6 +30,11 @@ pub(super) enum Usage {
 }
 
 impl Usage {
+    /// Whether a material blends or cuts by the image's alpha.
+    pub fn reads_alpha(self) -> bool {
+        matches!(self, Self::Color { threshold, is_see_through } if is_see_through || threshold.is_some())
+    }
+
     /// The time that a texel takes, roughly and relatively.
     pub fn cost(self) -> u64 {
         match self {

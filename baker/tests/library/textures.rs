@@ -194,6 +194,22 @@ fn cut_outs_keep_their_coverage() {
 }
 
 #[test]
+fn busy_foliage_that_bc7_would_spoil_stays_uncompressed() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let busy = RgbaImage::from_fn(64, 64, |_, _| {
+        [rng.u8(..), rng.u8(..), 40, rng.u8(..)].into()
+    });
+    let format = |mode, picture| {
+        baked_color(mode, picture, &Options::default())
+            .image
+            .format()
+    };
+    assert_eq!(format("BLEND", &busy), ImageFormat::Rgba8Srgb);
+    assert_eq!(format("OPAQUE", &busy), ImageFormat::Bc7Srgb);
+    assert_eq!(format("MASK", &pictures::grass(64)), ImageFormat::Bc7Srgb);
+}
+
+#[test]
 fn any_size_works_and_can_be_capped() {
     for (size, cap, expected, format) in [
         ([1, 1], None, [1, 1], ImageFormat::Rgba8Srgb),

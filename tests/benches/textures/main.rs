@@ -37,6 +37,9 @@ fn main() {
     println!("|---|--:|--:|--:|--:|--:|--:|");
     for path in paths {
         let mut model = Model::import(&path, &Options::default()).unwrap();
+        if model.images.is_empty() {
+            continue;
+        }
         model.meshes.clear();
         model
             .scene
