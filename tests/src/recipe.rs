@@ -7,10 +7,13 @@ use wsg_formats::Geometry;
 const NORMAL_WEIGHT: f32 = 0.5;
 
 /// The triangles of `indices` reduced to at most `triangles`, or as near as meshoptimizer gets.
-pub fn simplify(geometry: &Geometry, indices: &[u32], triangles: usize) -> Vec<u32> {
-    let positions = VertexDataAdapter::new(bytemuck::cast_slice(&geometry.positions), 12, 0)
-        .expect("whole positions");
-    let (target, options) = (indices.len().min(triangles * 3), SimplifyOptions::None);
+fn simplify(
+    geometry: &Geometry,
+    indices: &[u32],
+    triangles: usize,
+    options: SimplifyOptions,
+) -> Vec<u32> {
+    let (positions, target) = (positions(geometry), indices.len().min(triangles * 3));
     if geometry.normals.is_empty() {
         return meshopt::simplify(indices, &positions, target, 1.0, options, None);
     }
@@ -30,6 +33,31 @@ pub fn simplify(geometry: &Geometry, indices: &[u32], triangles: usize) -> Vec<u
         options,
         None,
     )
+}
+
+fn positions(geometry: &Geometry) -> VertexDataAdapter<'_> {
+    VertexDataAdapter::new(bytemuck::cast_slice(&geometry.positions), 12, 0)
+        .expect("whole positions")
+}
+
+/// The recipe's level with about `triangles`. Where seams stall the recipe, it takes the remedies
+/// that meshoptimizer offers: its permissive mode, and then its sloppy one.
+pub fn simplify_to_size(geometry: &Geometry, triangles: usize) -> Vec<u32> {
+    let fits = |indices: &Vec<u32>| indices.len() / 3 <= triangles + triangles / 10 + 2;
+    let modes = [SimplifyOptions::None, SimplifyOptions::Permissive].into_iter();
+    let sloppy = || {
+        meshopt::simplify_sloppy(
+            &geometry.indices,
+            &positions(geometry),
+            triangles * 3,
+            1.0,
+            None,
+        )
+    };
+    modes
+        .map(|mode| simplify(geometry, &geometry.indices, triangles, mode))
+        .find(fits)
+        .unwrap_or_else(sloppy)
 }
 
 /// The geometry with its equal vertices merged.
@@ -73,6 +101,7 @@ pub fn levels(geometry: &Geometry) -> Vec<Vec<u32>> {
             geometry,
             &levels[level - 1],
             geometry.triangle_count() >> level,
+            SimplifyOptions::None,
         ));
     }
     levels.iter_mut().for_each(|indices| {

@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let work = tempfile::tempdir()?;
     let [baked, cooked, packed] =
         ["out.wsgmesh", "out.bin", "out.glb"].map(|name| work.path().join(name));
-    println!("{} threads\n", std::thread::available_parallelism()?);
+    println!("{}\n", wsg_tests::hardware());
     println!(
         "| Model | Triangles | wsg-bake | Recipe | 4 × gltfpack | Peak memory | ACMR / recipe's |\n|---|--:|--:|--:|--:|--:|--:|"
     );

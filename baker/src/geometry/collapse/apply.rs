@@ -4,17 +4,17 @@ use glam::Vec3A;
 use wsg_formats::NONE;
 
 use super::{
-    Corner, NORMALS, PAINT, Patch, Ring, bucket_of,
+    Corner, NORMALS, PAINT, Patch, Ring,
     cost::{Freedom, Plan},
-    next, previous, widen,
+    earliest_bucket, next, previous, widen,
 };
 
 /// How many buckets dearer than its turn a collapse's second-best placement may be.
 const SECOND_BEST_BUCKETS: usize = 8;
 /// Round a ring less flat than this, no direction is outward enough to keep the volume by.
 const LEAST_FLATNESS: f32 = 0.3;
-/// What a collapse's worst distance counts beside its mean.
-const DOUBT_WEIGHT: f32 = 0.4;
+/// A ring less flat than this is sharp.
+const SHARP: f32 = 0.8;
 /// No collapse moves the surface by more than this share of the mesh's size.
 const LARGEST_STEP: f32 = 0.06;
 
@@ -36,14 +36,9 @@ impl Patch<'_> {
             .gather(edge, plan.middle, &mut ring)
             .and_then(|()| self.place(edge, plan, bucket, &mut ring))
         {
-            None => self.queue.postpone(edge, bucket),
+            None => self.queue.postpone(edge, bucket, self.changed(edge) as u16),
             Some(placement) => {
-                // A small feature has little area to speak for it, yet the worst place sets the level's error.
-                let area = self.round.mean_area;
-                let earliest = bucket_of(
-                    placement.doubt * placement.doubt * area * DOUBT_WEIGHT,
-                    area,
-                );
+                let earliest = earliest_bucket(placement.doubt, self.round.mean_area);
                 if earliest > bucket {
                     self.queue.push(edge, earliest);
                 } else {
@@ -78,15 +73,15 @@ impl Patch<'_> {
                 position = position.clamp(frame.bounds[0], frame.bounds[1]);
             }
             let distance = ring.try_offset(position - plan.middle, along_rim)?;
-            // At a tip or a knife edge the planes say nothing of how far it has drawn back.
-            let moved = position
-                .distance_squared(ends[0].position)
-                .max(position.distance_squared(ends[1].position))
-                .sqrt();
+            // At a rim, a tip or a knife edge, the planes say nothing of how far it has drawn back.
+            let retreat = match along_rim || flatness < SHARP {
+                true => ring.retreat(position - plan.middle, plan.half, along_rim),
+                false => 0.0,
+            };
             let typical =
                 (plan.quadric.at(offset).max(0.0) / plan.quadric.weight.max(1e-18)).sqrt();
-            let doubt = distance.max(typical) + moved * (1.0 - flatness).max(0.0) * 0.5;
-            (distance <= frame.size * LARGEST_STEP).then_some(Placement {
+            let doubt = distance.max(typical).max(retreat);
+            (distance.max(retreat) <= frame.size * LARGEST_STEP).then_some(Placement {
                 position,
                 kept,
                 doubt,

@@ -25,7 +25,7 @@ use wsg_formats::NONE;
 use self::{cost::Plan, fields::Fields, quadric::Quadric, queue::Queue, ring::Ring};
 pub use self::{
     finish::{KEPT, Piece},
-    queue::{BUCKETS, bucket_of},
+    queue::{BUCKETS, bucket_of, earliest_bucket},
 };
 use super::{
     equal::listed,
@@ -242,7 +242,11 @@ impl<'a> Patch<'a> {
         }
         plans.clear();
         for &edge in &edges[..count] {
-            plans.extend(self.plan(edge));
+            if self.queue.is_hopeless(edge, || self.changed(edge) as u16) {
+                self.queue.postpone(edge, bucket, self.changed(edge) as u16);
+            } else {
+                plans.extend(self.plan(edge));
+            }
         }
         count = 0;
         for (index, plan) in (0..).zip(&*plans) {
@@ -257,18 +261,20 @@ impl<'a> Patch<'a> {
             if self.corner(edge).point == NONE || self.queue.holds(edge) {
                 continue;
             }
-            if self.removed >= quota
-                || self
-                    .point_at(edge)
-                    .changed
-                    .max(self.point_at(next(edge)).changed)
-                    > planned_at
-            {
+            if self.removed >= quota || self.changed(edge) > planned_at {
                 self.queue.push(edge, bucket);
             } else {
                 self.collapse(plan, bucket);
             }
         }
+    }
+
+    /// When either end of an edge last changed.
+    #[inline(always)]
+    fn changed(&self, edge: u32) -> u32 {
+        self.point_at(edge)
+            .changed
+            .max(self.point_at(next(edge)).changed)
     }
 
     /// Each edge once.

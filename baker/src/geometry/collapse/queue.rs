@@ -3,6 +3,8 @@
 const PER_DOUBLING: usize = 8;
 /// Buckets span costs from 2^-48 to 2^40.
 pub const BUCKETS: usize = 88 * PER_DOUBLING;
+/// What the worst distance counts beside the mean.
+const WORST_WEIGHT: f32 = 0.4;
 /// A refused edge is tried again this many times, each at twice the last wait.
 const RETRIES: u8 = 6;
 
@@ -18,12 +20,21 @@ pub fn bucket_of(error: f32, weight: f32) -> usize {
     (logarithm >> (23 - PER_DOUBLING.ilog2())).clamp(0, BUCKETS as i64 - 1) as usize
 }
 
+/// The lowest bucket in which the surface may move by `distance` anywhere, among triangles of
+/// `mean_area`. A small feature has little area to speak for it, yet the worst place sets the
+/// level's error.
+pub fn earliest_bucket(distance: f32, mean_area: f32) -> usize {
+    bucket_of(distance * distance * mean_area * WORST_WEIGHT, mean_area)
+}
+
 #[derive(Clone, Copy, Default)]
 struct Entry {
     /// One more than the next edge in the bucket; zero at its end.
     link: u32,
     queued: bool,
     refusals: u8,
+    /// The state of its ends when it was last refused.
+    refused_at: u16,
 }
 
 pub struct Queue {
@@ -66,9 +77,21 @@ impl Queue {
         self.lowest = self.lowest.min(bucket);
     }
 
-    /// Puts off an edge that cannot collapse now, in the hope that its surroundings change.
-    pub fn postpone(&mut self, edge: u32, bucket: usize) {
-        let refusals = &mut self.entries[edge as usize].refusals;
+    /// Whether an edge has been refused twice, and its ends are still in `state`.
+    #[inline(always)]
+    pub fn is_hopeless(&self, edge: u32, state: impl FnOnce() -> u16) -> bool {
+        let entry = &self.entries[edge as usize];
+        entry.refusals >= 2 && entry.refused_at == state()
+    }
+
+    /// Puts off an edge that cannot collapse now, in the hope that the `state` of its ends changes.
+    pub fn postpone(&mut self, edge: u32, bucket: usize, state: u16) {
+        let Entry {
+            refusals,
+            refused_at,
+            ..
+        } = &mut self.entries[edge as usize];
+        *refused_at = state;
         if *refusals < RETRIES {
             let wait = (PER_DOUBLING / 2) << *refusals;
             *refusals += 1;

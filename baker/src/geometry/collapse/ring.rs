@@ -4,6 +4,7 @@ use glam::{Vec3A, Vec4};
 use wsg_formats::NONE;
 
 use super::{MOST_TRIANGLES, Patch, least, most, next, previous};
+use crate::geometry::measure::nearest_on_triangle;
 
 /// The least height of a new triangle for its length.
 const THINNEST: f32 = 1e-3;
@@ -71,14 +72,13 @@ impl Patch<'_> {
             self.corner(previous(other)).point,
         ];
         ring.survivors.clear();
-        ring.stamp += 1;
-        let mut met_before =
-            |site: u32| std::mem::replace(&mut ring.marks[site as usize], ring.stamp) == ring.stamp;
-        let mut clash = false;
-        for point in [ends[0], ends[1], tips[0]] {
-            clash |= met_before(self.points[point as usize].site);
-        }
-        clash |= met_before(self.points[tips[1] as usize].site) & (opposite != NONE);
+        let site = |point: u32| self.points[point as usize].site;
+        let (end_sites, tip_sites) = (
+            [site(ends[0]), site(ends[1])],
+            [site(tips[0]), site(tips[1])],
+        );
+        let mut clash = opposite != NONE && tip_sites[0] == tip_sites[1];
+        ring.stamp += 2;
 
         let weighted = |face: Vec4| Vec3A::from_vec4(face) * face.w;
         let across = if opposite == NONE {
@@ -106,18 +106,22 @@ impl Patch<'_> {
             } else {
                 (self.around(after), before)
             };
-            let (mut follows_tip, mut last, mut sum) = (!end.on_rim, NONE, Vec3A::ZERO);
+            let (own_mark, other_mark) = (ring.stamp + side as u32, ring.stamp + 1 - side as u32);
+            let mut is_taken = |site: u32| {
+                let is_shared =
+                    std::mem::replace(&mut ring.marks[site as usize], own_mark) == other_mark;
+                (site == end_sites[1 - side])
+                    | (is_shared & (site != tip_sites[0]) & (site != tip_sites[1]))
+            };
+            let mut sum = Vec3A::ZERO;
             while corner != stop {
                 let (near, far) = (self.corner(next(corner)), self.corner(previous(corner)));
-                if end.on_rim && (corner / 4 == edge / 4 || corner / 4 == other / 4) {
-                    (follows_tip, last) = (true, NONE);
-                } else {
+                if !end.on_rim || (corner / 4 != edge / 4 && corner / 4 != other / 4) {
                     let (p, q) = (
                         &self.points[near.point as usize],
                         &self.points[far.point as usize],
                     );
-                    clash |= met_before(p.site) & !follows_tip;
-                    (follows_tip, last) = (false, q.site);
+                    clash |= is_taken(p.site) | (end.on_rim && is_taken(q.site));
                     let old = self.face(corner);
                     (sum, area) = (sum + weighted(old), area + old.w);
                     let across = Vec3A::from_vec4(self.face(if near.opposite == NONE {
@@ -135,7 +139,6 @@ impl Patch<'_> {
                 }
                 corner = far.opposite;
             }
-            clash |= end.on_rim && last != NONE && met_before(last);
             area_normal += sum;
             ring.volume += sum.dot(middle - end.position);
             // Closed fans that touch at one vertex show only now, by their count.
@@ -201,6 +204,33 @@ impl Patch<'_> {
 }
 
 impl Ring {
+    /// After [`Self::try_offset`]: how far the edge's ends, at plus and minus `half`, lie from the
+    /// new faces, or a rim has moved outward.
+    pub fn retreat(&self, offset: Vec3A, half: Vec3A, on_rim: bool) -> f32 {
+        let gap = |end: Vec3A| {
+            let to_face = |survivor: &Survivor| {
+                nearest_on_triangle(end, [offset, survivor.far[0], survivor.far[1]]).0
+            };
+            if end == offset {
+                0.0
+            } else {
+                self.survivors.iter().map(to_face).fold(f32::MAX, least)
+            }
+        };
+        let gained = self
+            .survivors
+            .iter()
+            .map(|survivor| survivor.new.w)
+            .sum::<f32>()
+            - self.area;
+        let advance = if on_rim {
+            least(gained / half.length(), half.length())
+        } else {
+            0.0
+        };
+        most(advance, most(gap(half), gap(-half)).sqrt())
+    }
+
     /// Works out the faces for a merged point at `offset` from the middle. If none flips, folds or
     /// vanishes, gives how far the point lies from the old faces' planes.
     #[inline(always)]

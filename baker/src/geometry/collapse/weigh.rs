@@ -10,7 +10,7 @@ const SLIVER_WEIGHT: f32 = 0.02;
 /// Slopes fade out on triangles whose squared aspect is under this.
 const SLIVER_DAMPING: f32 = 1e-4;
 /// What a squared change of normal counts as, in triangle areas.
-const NORMAL_WEIGHT: f32 = 0.1;
+const NORMAL_WEIGHT: f32 = 0.22;
 /// What each trial pose counts beside the rest pose.
 const POSE_WEIGHT: f32 = 0.25;
 // How hard each kind of edge resists moving sideways, for its squared length.

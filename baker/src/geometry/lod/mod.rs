@@ -24,7 +24,7 @@ const WORTHWHILE: f64 = 0.85;
 /// The least share of its triangles that a round keeps.
 const STEEPEST_ROUND: f64 = 0.4;
 /// No level's area differs from level 0's by more than this share.
-const AREA_TOLERANCE: f32 = 0.2;
+const AREA_TOLERANCE: f32 = 0.3;
 /// The share of its triangles that each round keeps when levels are found by their error.
 const ERROR_SEARCH_STEP: f64 = 0.8;
 

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use wsg_formats::NONE;
 
 use crate::geometry::{
-    collapse::bucket_of,
+    collapse::{bucket_of, earliest_bucket},
     equal::{Sets, noise},
     measure::{Index, Suspect, morton_code},
     surface::{Frame, Surface, Vertex},
@@ -24,6 +24,8 @@ const CROWD: usize = 16;
 const LAST_OF_CROWD: usize = 8;
 /// What a drop costs beside a collapse that moves as much area as far.
 const DROP_WEIGHT: f32 = 0.1;
+/// The share of its distance that a drop counts as at its worst.
+const DROP_REACH: f32 = 0.5;
 const NEVER: u16 = u16::MAX;
 
 #[derive(Clone)]
@@ -56,15 +58,14 @@ impl Part {
     fn is_card(&self) -> bool {
         self.open && (self.triangles <= 16 || self.area_normal.length() > self.area * 0.5)
     }
+}
 
-    /// The bucket for moving `area` by `distance`. Equal parts are spread over a few buckets, so
-    /// that a level can take as many as it needs.
-    fn bucket(area: f32, distance: f32, seed: u32) -> u16 {
-        bucket_of(
-            area * distance * distance * DROP_WEIGHT * (1.0 + noise(seed)),
-            area,
-        ) as u16
-    }
+/// The bucket for moving `area` by `distance`. Equal parts are spread over a few buckets, so that a
+/// level can take as many as it needs.
+fn drop_bucket(area: f32, distance: f32, mean_area: f32, seed: u32) -> u16 {
+    let distance = distance * (1.0 + noise(seed) * 0.4);
+    bucket_of(area * distance * distance * DROP_WEIGHT, area)
+        .max(earliest_bucket(distance * DROP_REACH, mean_area)) as u16
 }
 
 /// A mesh's separate parts, and when each drops out.
@@ -73,6 +74,8 @@ pub struct Parts {
     parts: Vec<Part>,
     /// By the source's point.
     part_of: Vec<u32>,
+    /// Of level 0's triangles.
+    mean_area: f32,
     /// Thinned parts, in the order in which they go.
     thinned: Vec<u32>,
     /// By the source's point, the bucket in which it drops out; empty if nothing ever does.
@@ -125,6 +128,7 @@ impl Parts {
             return;
         }
         self.measure(frame, level.surface);
+        self.mean_area = level.surface.area / level.surface.triangle_count().max(1) as f32;
         let is_small = |part: &Part| {
             !part.pinned && part.triangles > 0 && part.radius() * HOST_SIZE <= frame.size / 2.0
         };
@@ -161,7 +165,7 @@ impl Parts {
         for ((index, part), host) in (0..).zip(&mut self.parts).zip(hosts) {
             if let Some(distance) = host {
                 part.doubt = part.radius().max(distance);
-                part.due = Part::bucket(part.area, part.doubt, index);
+                part.due = drop_bucket(part.area, part.doubt, self.mean_area, index);
             } else if is_small(part) {
                 crowds[part.primitive].push(index);
             }
@@ -223,10 +227,16 @@ impl Parts {
             .iter()
             .map(|&index| self.parts[index as usize].area)
             .collect();
+        let shapes: Vec<f32> = crowd
+            .iter()
+            .map(|&index| &self.parts[index as usize])
+            .map(|part| part.radius() / part.area.sqrt().max(1e-9))
+            .collect();
         // The slots before and after each, among those that are left.
         let mut links: Vec<[usize; 2]> = (0..crowd.len())
             .map(|slot| [slot.wrapping_sub(1), slot + 1])
             .collect();
+        let mean_area = self.mean_area;
         let price = |slot: usize, links: &[[usize; 2]], areas: &[f32]| {
             let along = |way: usize| {
                 let step = move |&at: &usize| {
@@ -236,15 +246,17 @@ impl Parts {
                 };
                 std::iter::successors(step(&slot), step).take(3)
             };
+            let radius = |slot: usize| shapes[slot] * areas[slot].sqrt();
             let burden = |other: usize| {
                 centers[slot].distance_squared(centers[other]) * (areas[slot] + areas[other])
             };
             let heir = along(0)
                 .chain(along(1))
                 .min_by(|&a, &b| burden(a).total_cmp(&burden(b)))?;
-            let distance = centers[slot].distance(centers[heir]) + areas[slot].sqrt() / 2.0;
+            let distance =
+                centers[slot].distance(centers[heir]) + radius(slot).max(radius(heir)) * 0.7;
             Some((
-                Part::bucket(areas[slot], distance, crowd[slot]),
+                drop_bucket(areas[slot], distance, mean_area, crowd[slot]),
                 heir,
                 distance,
             ))

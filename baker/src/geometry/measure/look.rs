@@ -4,7 +4,7 @@
 //! near looks the same, the change is about as wide as the level's triangle, and counts by its
 //! contrast.
 
-use glam::{Vec3A, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
 
 use super::{Index, Spot, nearest::nearest_on_triangle};
 use crate::geometry::surface::{Frame, Surface};
@@ -18,6 +18,17 @@ const COLOR_CONTRAST: f32 = 8.0;
 
 /// A vertex's normal, first UV, second UV and colour.
 type Look = [Vec4; 4];
+
+/// By attribute: the change that no one sees, and what a change of one counts as.
+fn thresholds() -> [(f32, f32); 4] {
+    let uv = (1.0 / 8192.0, UV_CONTRAST);
+    [
+        (UNSEEN_NORMAL, NORMAL_CONTRAST),
+        uv,
+        uv,
+        (1.0 / 255.0, COLOR_CONTRAST),
+    ]
+}
 
 fn looks(frame: &Frame, surface: &Surface, triangle: [u32; 3]) -> [Look; 3] {
     let padded = |values: &[f32]| {
@@ -36,7 +47,7 @@ fn looks(frame: &Frame, surface: &Surface, triangle: [u32; 3]) -> [Look; 3] {
     })
 }
 
-fn mix(looks: &[Look; 3], weights: glam::Vec3) -> Look {
+fn mix(looks: &[Look; 3], weights: Vec3) -> Look {
     let mut look: Look = std::array::from_fn(|i| {
         looks[0][i] * weights.x + looks[1][i] * weights.y + looks[2][i] * weights.z
     });
@@ -44,67 +55,88 @@ fn mix(looks: &[Look; 3], weights: glam::Vec3) -> Look {
     look
 }
 
-/// The distance within which all but 1% of `coarse` looks like `fine`, or `floor` if that is more.
+/// The distance within which all but 1% of `spots` on `coarse` look like `fine`, or `floor` if that
+/// is more.
 pub fn error(frame: &Frame, fine: &Index, coarse: &Surface, spots: &[Spot], floor: f32) -> f32 {
     if !frame.has_normals && frame.paint_width() == 0 {
         return floor;
     }
-    // By attribute: the change that no one sees, and the share of a triangle's width for a change of one.
-    let thresholds = [
-        (UNSEEN_NORMAL, NORMAL_CONTRAST),
-        (1.0 / 8192.0, UV_CONTRAST),
-        (1.0 / 8192.0, UV_CONTRAST),
-        (1.0 / 255.0, COLOR_CONTRAST),
-    ];
     let mut worst = vec![floor; spots.len() / 100 + 1];
+    let last = worst.len() - 1;
     for spot in spots {
-        let point = spot.position(coarse);
         let width = coarse.area_normal(spot.triangle).length().sqrt() / 2.0;
-        let enough = worst[worst.len() - 1];
-        if width <= enough {
-            continue;
+        if width > worst[last] {
+            let place = Place {
+                point: spot.position(coarse),
+                look: mix(&looks(frame, coarse, spot.triangle), spot.weights),
+                width,
+            };
+            // Most places match close by, where the search is short.
+            let near = place.search(frame, fine, floor, width, worst[last]);
+            let off = if near > worst[last] {
+                place.search(frame, fine, near, near, worst[last])
+            } else {
+                near
+            };
+            if off > worst[last] {
+                worst[last] = off;
+                worst.sort_by(|a, b| b.total_cmp(a));
+            }
         }
-        let wanted = mix(&looks(frame, coarse, spot.triangle), spot.weights);
-        let mut best = width;
+    }
+    worst[last]
+}
+
+/// A place on the level.
+struct Place {
+    point: Vec3A,
+    look: Look,
+    /// About half its triangle's.
+    width: f32,
+}
+
+impl Place {
+    /// How far off it is from the best match within `radius`, if that is under `best`. Any match
+    /// within `enough` ends the search.
+    fn search(&self, frame: &Frame, fine: &Index, radius: f32, mut best: f32, enough: f32) -> f32 {
         let mut patience = 0..256;
-        fine.search(point, best * best, |other| {
-            let corners = fine.surface.corners(other);
-            let (squared, weights) = nearest_on_triangle(point, corners);
-            if squared < best * best {
-                let looks = looks(frame, fine.surface, other);
-                let found = mix(&looks, weights);
-                let offness = |(i, (unseen, contrast)): (usize, (f32, f32))| {
-                    let change = (found[i].distance(wanted[i]) - unseen).max(0.0);
-                    // How far the attribute would have to slide across this triangle to change so much.
-                    let rate = |a: usize, b: usize| {
-                        looks[a][i].distance(looks[b][i]) / Vec3A::distance(corners[a], corners[b])
-                    };
-                    if change == 0.0 {
-                        0.0
-                    } else {
-                        (change / rate(0, 1).max(rate(1, 2)).max(rate(2, 0)))
-                            .min(width * change * contrast)
-                    }
-                };
+        fine.search(self.point, radius * radius, |triangle| {
+            let corners = fine.surface.corners(triangle);
+            let (squared, weights) = nearest_on_triangle(self.point, corners);
+            if squared < best.min(radius).powi(2) {
                 best = best.min(
-                    thresholds
-                        .into_iter()
-                        .enumerate()
-                        .map(offness)
-                        .fold(squared.sqrt(), f32::max),
+                    self.mismatch(corners, &looks(frame, fine.surface, triangle), weights)
+                        .max(squared.sqrt()),
                 );
             }
             if best <= enough || patience.next().is_none() {
                 0.0
             } else {
-                best * best
+                best.min(radius).powi(2)
             }
         });
-        if best > enough {
-            let last = worst.len() - 1;
-            worst[last] = best;
-            worst.sort_by(|a, b| b.total_cmp(a));
-        }
+        best
     }
-    worst[worst.len() - 1]
+
+    /// How far the attributes would have to slide across a triangle to match at `weights`.
+    fn mismatch(&self, corners: [Vec3A; 3], looks: &[Look; 3], weights: Vec3) -> f32 {
+        let found = mix(looks, weights);
+        let of_attribute = |(i, (unseen, contrast)): (usize, (f32, f32))| {
+            let change = found[i].distance(self.look[i]) - unseen;
+            let rate = |a: usize, b: usize| {
+                looks[a][i].distance(looks[b][i]) / corners[a].distance(corners[b])
+            };
+            let slide = || change / rate(0, 1).max(rate(1, 2)).max(rate(2, 0));
+            if change > 0.0 {
+                slide().min(self.width * change * contrast)
+            } else {
+                0.0
+            }
+        };
+        thresholds()
+            .into_iter()
+            .enumerate()
+            .map(of_attribute)
+            .fold(0.0, f32::max)
+    }
 }

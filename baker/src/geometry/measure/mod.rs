@@ -10,7 +10,10 @@ use glam::Vec3A;
 use rayon::prelude::*;
 use wsg_formats::Geometry;
 
-pub(super) use self::index::{Index, morton_code};
+pub(super) use self::{
+    index::{Index, morton_code},
+    nearest::nearest_on_triangle,
+};
 use self::{
     probe::Prober,
     spot::{Spot, in_sweeps},
@@ -18,17 +21,18 @@ use self::{
 use super::{
     poses::Poses,
     source::Source,
-    surface::{Frame, Surface},
+    surface::{Frame, Surface, Vertex},
 };
 
 // Probes each way, for each unit of effort: at suspects, and spread evenly.
 const AIMED_PROBES: f32 = 4.0;
 const EVEN_PROBES: f32 = 3.0;
 /// The search can miss the very worst place.
-const MARGIN: f32 = 1.1;
+const MARGIN: f32 = 1.3;
 /// A distance over this many times the worst even sample is a spike, of which a share counts.
-const SPIKE: f32 = 3.0;
-const SPIKE_SHARE: f32 = 0.6;
+const SPIKE: f32 = 4.0;
+const SPIKE_SAMPLES: usize = 600;
+const SPIKE_SHARE: f32 = 0.75;
 
 /// Distances between two surfaces, sampled evenly by area on both.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -161,17 +165,32 @@ impl<'a> Yardstick<'a> {
         }
         let (coarse, spots) = (Index::new(level), Spot::spread(level, self.spots.len()));
         let is_generated = matches!(making, Making::Generated(_));
-        let (suspects, probes) = match making {
+        // Parts get a search of their own, since their doubts and the collapses' are not alike.
+        let (searches, probes) = match making {
             Making::Generated(parts) => {
                 let probes = (effort(fine.surface) * AIMED_PROBES) as usize;
-                (worst_suspects(level, parts, probes / 2), probes)
+                let around = |vertex: &Vertex| Suspect {
+                    center: vertex.position.into(),
+                    radius: vertex.reach,
+                    doubt: vertex.doubt,
+                };
+                (
+                    [
+                        worst(parts.into_iter(), probes / 2),
+                        worst(level.vertices.iter().map(around), probes / 2),
+                    ],
+                    probes,
+                )
             }
             Making::Authored => (
-                vec![Suspect {
-                    center: Vec3A::ZERO,
-                    radius: f32::INFINITY,
-                    doubt: 0.0,
-                }],
+                [
+                    Vec::new(),
+                    vec![Suspect {
+                        center: Vec3A::ZERO,
+                        radius: f32::INFINITY,
+                        doubt: 0.0,
+                    }],
+                ],
                 total + 1024,
             ),
         };
@@ -181,22 +200,27 @@ impl<'a> Yardstick<'a> {
             Prober::new(&coarse, fine, rounding),
         );
         let typical = outward.scatter(&self.spots).max(inward.scatter(&spots));
-        outward.visit(&suspects, total < 64, probes);
+        searches
+            .iter()
+            .for_each(|suspects| outward.visit(suspects, total < 1024, probes));
         let greatest = outward.climb();
         inward.ignore_below(greatest);
-        inward.visit(&suspects, true, probes);
+        searches
+            .iter()
+            .for_each(|suspects| inward.visit(suspects, true, probes));
         let greatest = greatest.max(inward.climb());
-        let distance = match frame.poses.count() {
-            // A lone spike, far above all that the even samples saw, need not hold the whole level back.
-            0 => (typical * SPIKE).clamp(greatest * SPIKE_SHARE, greatest * MARGIN),
-            // The trial poses can miss the very worst bend.
-            _ => greatest * 1.25,
+        // A lone spike, far above all that many even samples saw, need not hold the whole level back.
+        // What bends most is often small, and no spike.
+        let distance = match frame.poses.count() == 0 && spots.len() >= SPIKE_SAMPLES {
+            true => (typical * SPIKE).clamp(greatest * SPIKE_SHARE, greatest * MARGIN),
+            false => greatest * MARGIN,
         };
-        (if is_generated {
+        let error = if is_generated {
             look::error(frame, fine, level, &spots, distance)
         } else {
             distance
-        }) / frame.scale
+        };
+        error / frame.scale
     }
 }
 
@@ -206,8 +230,9 @@ fn effort(surface: &Surface) -> f32 {
     root.min(root.sqrt() * 12.0)
 }
 
-/// The `count` most doubtful of `suspects` and of the level's vertices, worst first.
-fn worst_suspects(level: &Surface, mut suspects: Vec<Suspect>, count: usize) -> Vec<Suspect> {
+/// The `count` most doubtful of `candidates`, worst first.
+fn worst(candidates: impl Iterator<Item = Suspect>, count: usize) -> Vec<Suspect> {
+    let mut suspects = Vec::new();
     let keep_worst = |suspects: &mut Vec<Suspect>| {
         if suspects.len() > count {
             let least = suspects
@@ -220,13 +245,9 @@ fn worst_suspects(level: &Surface, mut suspects: Vec<Suspect>, count: usize) -> 
         0.0
     };
     let mut least = 0.0;
-    for vertex in &level.vertices {
-        if vertex.doubt > least {
-            suspects.push(Suspect {
-                center: vertex.position.into(),
-                radius: vertex.reach,
-                doubt: vertex.doubt,
-            });
+    for candidate in candidates {
+        if candidate.doubt > least {
+            suspects.push(candidate);
             if suspects.len() > count * 2 {
                 least = keep_worst(&mut suspects);
             }

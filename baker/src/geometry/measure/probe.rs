@@ -130,6 +130,9 @@ impl<'a> Prober<'a> {
     /// Probes the corners of the triangles round each suspect in turn, and their `middles` too,
     /// for about `count` probes.
     pub fn visit(&mut self, suspects: &[Suspect], middles: bool, count: usize) {
+        if suspects.is_empty() {
+            return;
+        }
         let budget = self.probes + count;
         let surface = self.from.surface;
         let mut seen_vertices = vec![false; surface.vertices.len()];
