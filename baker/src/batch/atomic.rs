@@ -42,6 +42,15 @@ pub(crate) fn write(
     attempt().map_err(|error| Failure::writing(path, &error))
 }
 
+/// Sets room aside in a file that is about to be filled. Without that, ext4 starts to write the file
+/// to the disk within the rename, which takes longer than a small bake.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub(crate) fn reserve(file: &File, bytes: u64) {
+    // If there is no room, the write says so.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, bytes);
+}
+
 /// Removes the temporary files in `folder` whose writers are gone.
 pub(crate) fn remove_leftovers(folder: &Path) {
     let is_temporary = |name: &str| {

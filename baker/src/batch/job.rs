@@ -80,8 +80,12 @@ impl Job {
         drop(previous);
 
         let encoded = baked.encode();
-        atomic::write(&self.output, |file| encoded.write_to(file))?;
-        let written = Written::new(&baked, reason, encoded.size() as u64, start.elapsed());
+        let size = encoded.size() as u64;
+        atomic::write(&self.output, |file| {
+            atomic::reserve(file, size);
+            encoded.write_to(file)
+        })?;
+        let written = Written::new(&baked, reason, size, start.elapsed());
         Ok(Outcome {
             status: Status::Baked(written),
             inputs: self.inputs(&baked.asset.provenance),

@@ -1,10 +1,12 @@
 //! `wsg-bake INPUT...`
 
-use std::time::Instant;
+use std::{path::PathBuf, time::Instant};
+
+use clap::CommandFactory;
 
 use super::{
     Stop,
-    args::BakeArgs,
+    args::{BakeArgs, Cli},
     console, depfile,
     progress::Monitor,
     results::{Results, Style},
@@ -17,6 +19,7 @@ pub(super) fn run(args: BakeArgs) -> Result<(), Stop> {
     args.choices
         .validate()
         .map_err(|error| Stop::Usage(error.to_string()))?;
+    refuse_stray_words(&args.inputs)?;
     let mut runner = Runner {
         force: args.force,
         ..Runner::default()
@@ -59,4 +62,25 @@ pub(super) fn run(args: BakeArgs) -> Result<(), Stop> {
         Some(path) => Ok(depfile::write(&path, &jobs, &outcomes)?),
         None => Ok(()),
     }
+}
+
+/// Any word can be an input, so a slip of the hand would bake the others in a way not meant.
+fn refuse_stray_words(inputs: &[PathBuf]) -> Result<(), Stop> {
+    let missing = inputs.iter().filter(|input| !input.exists());
+    for word in missing.filter_map(|input| input.to_str()) {
+        if word.split(',').any(|item| item.parse::<f32>().is_ok()) {
+            return Err(Stop::Usage(format!(
+                "{word} is not a file; write a list with commas and no spaces, like 0.5,0.25"
+            )));
+        }
+        let command = Cli::command();
+        let mut names = command.get_subcommands().map(clap::Command::get_name);
+        if let Some(name) = names.find(|name| strsim::osa_distance(&word.to_lowercase(), name) <= 1)
+        {
+            return Err(Stop::Usage(format!(
+                "{word} is not a file; did you mean `wsg-bake {name}`?"
+            )));
+        }
+    }
+    Ok(())
 }

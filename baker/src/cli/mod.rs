@@ -1,5 +1,6 @@
 //! The `wsg-bake` command. It is not part of the library's interface.
 
+mod allocator;
 mod args;
 mod bake;
 mod bounds;
@@ -40,6 +41,7 @@ impl From<Failure> for Stop {
 
 /// Runs the command with the process's arguments.
 pub fn main() -> ExitCode {
+    allocator::keep_freed_memory();
     match parse().and_then(run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Stop::Usage(message)) => {

@@ -132,7 +132,7 @@ fn layer(entries: &DeTable, known: &[&[&str]], known_budgets: &[&[&str]]) -> Res
             "rules" => {
                 for (key, value) in table(value, "rules")? {
                     let rule = Rule::named(known_key(key, &[Rule::NAMES])?);
-                    layer.rules.extend(rule.zip(Some(typed(key, value)?)));
+                    layer.rules.extend(rule.zip(Some(keyword(key, value)?)));
                 }
             }
             _ => choose(&mut layer.choices, key, value)?,
@@ -149,7 +149,7 @@ fn choose(choices: &mut Choices, key: &Key, value: &Value) -> Result<(), Fault> 
         "max-error" => choices.max_error = Some(one_or_many(key, value)?),
         "lock-border" => choices.lock_border = Some(typed(key, value)?),
         "smooth-normals" => choices.smooth_normals = Some(typed(key, value)?),
-        "textures" => choices.textures = Some(typed(key, value)?),
+        "textures" => choices.textures = Some(keyword(key, value)?),
         "max-texture-size" => choices.max_texture_size = Some(typed(key, value)?),
         "scene" if value.get_ref().is_integer() => {
             choices.scene = Some(typed::<u32>(key, value)?.to_string());
@@ -232,6 +232,15 @@ fn typed<T: DeserializeOwned>(key: &Key, value: &Value) -> Result<T, Fault> {
             .replace("expected f32", "expected a number");
         (value.span(), format!("`{key}`: {cause}"))
     })
+}
+
+/// One of a few words, in any letter case.
+fn keyword<T: DeserializeOwned>(key: &Key, value: &Value) -> Result<T, Fault> {
+    let word = typed::<String>(key, value)?.to_lowercase();
+    typed(
+        key,
+        &Spanned::new(value.span(), DeValue::String(word.into())),
+    )
 }
 
 fn one_or_many<T: DeserializeOwned>(key: &Key, value: &Value) -> Result<Vec<T>, Fault> {

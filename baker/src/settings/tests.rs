@@ -3,7 +3,7 @@ use crate::TextureMode;
 
 const SAMPLE: &str = r#"
 ratios = [0.5, 0.2]
-textures = "rgba"
+textures = "RGBA"
 exclude = "wip"
 
 [budgets]

@@ -16,6 +16,8 @@ fn wrong_usage_exits_with_two_and_writes_nothing() {
         ("m.glb --ratios 0.25,0.5", "falling"),
         ("m.glb --ratios 50,25", "between 0 and 1"),
         ("m.glb --ratios 50%", "not a number"),
+        ("m.glb --ratios 0.5 0.25", "commas and no spaces"),
+        ("chek m.glb", "`wsg-bake check`"),
         ("m.glb --ratios NaN", "between 0 and 1"),
         ("m.glb --ratios 0.5 --max-error 0.1", "not both"),
         ("m.glb --textures astc", "bc, rgba, none"),

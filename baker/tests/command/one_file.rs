@@ -3,7 +3,7 @@ use std::f32::consts::FRAC_PI_8;
 use serde_json::json;
 use wsg_tests::{Gltf, shapes};
 
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 #[test]
 fn a_bake_prints_its_levels_and_lies_beside_the_input() {
@@ -45,7 +45,7 @@ fn the_bytes_depend_on_no_folder_and_no_thread_count() {
     project.ok("a/models/m.gltf --threads 1");
     project.ok("deep/b -o out --threads 2");
     let absolute = project.path("a/models/m.gltf");
-    crate::support::Ran::of(
+    Ran::of(
         project
             .command("-o x/y/z.wsgmesh --threads 7")
             .arg(absolute),
@@ -218,4 +218,34 @@ fn an_output_has_ordinary_permissions() {
     project.ok("m.glb");
     let permissions = |name| project.path(name).metadata().unwrap().permissions();
     assert_eq!(permissions("m.wsgmesh"), permissions("m.glb"));
+}
+
+/// The output is a pipe, so the bake lasts until the test has seen the bar and reads it.
+#[cfg(target_os = "linux")]
+#[test]
+fn long_work_shows_a_bar_on_a_terminal() {
+    use std::{io::Read, process::Stdio};
+
+    let project = Project::new();
+    project.rock("m.glb", 2);
+    Ran::of(project.program("mkfifo").arg("pipe")).exits(0);
+    let mut terminal = project.program("script");
+    terminal.args(["-qec", r#"timeout 60 "$BAKE" m.glb -o pipe"#, "typescript"]);
+    terminal
+        .env("BAKE", crate::support::BINARY)
+        .env("TERM", "xterm");
+    let mut bake = terminal
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut shown = Vec::new();
+    while !shown.ends_with(b"%") {
+        let mut byte = [0];
+        bake.stdout.as_mut().unwrap().read_exact(&mut byte).unwrap();
+        shown.extend(byte);
+    }
+    assert!(String::from_utf8_lossy(&shown).contains("s ["));
+    assert!(project.read("pipe") == project.fresh("m.glb"));
+    assert!(bake.wait().unwrap().success());
 }

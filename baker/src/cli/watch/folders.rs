@@ -14,7 +14,7 @@ use std::{
 
 use notify::{
     Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
-    event::ModifyKind,
+    event::{ModifyKind, RenameMode},
 };
 
 use crate::{
@@ -23,7 +23,9 @@ use crate::{
 };
 
 /// A save is over when its events stop for this long.
-const QUIET: Duration = Duration::from_millis(20);
+const QUIET: Duration = Duration::from_millis(30);
+/// Or this long, if the last one closed a file or renamed it into place.
+const QUIET_WHEN_WHOLE: Duration = Duration::from_millis(4);
 /// A writer that never stops must not hold up the other files for longer.
 const LONGEST_BURST: Duration = Duration::from_millis(500);
 const MOST_LINKS: usize = 40;
@@ -72,7 +74,8 @@ impl Folders {
     pub fn new(base: PathBuf) -> notify::Result<Self> {
         let (sender, events) = mpsc::channel();
         // Reads are left out, or each bake would cause the next.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let config = Config::default().with_event_kinds(kinds);
         Ok(Self {
             watcher: RecommendedWatcher::new(sender, config)?,
             events,
@@ -108,31 +111,32 @@ impl Folders {
     /// Sleeps until something that is followed has changed, and the events have settled.
     pub fn wait(&mut self) -> Changes {
         let mut changes = Changes::default();
-        while let Ok(event) = self.events.recv() {
-            if self.note(event, &mut changes) {
-                break;
-            }
+        let mut quiet = None;
+        while quiet.is_none()
+            && let Ok(event) = self.events.recv()
+        {
+            quiet = self.note(event, &mut changes);
         }
         let start = Instant::now();
-        let mut settled = start + QUIET;
+        let mut settled = start + quiet.unwrap_or(QUIET);
         while let Some(left) = settled.checked_duration_since(Instant::now())
             && let Ok(event) = self.events.recv_timeout(left)
         {
-            if self.note(event, &mut changes) {
-                settled = (Instant::now() + QUIET).min(start + LONGEST_BURST);
+            if let Some(quiet) = self.note(event, &mut changes) {
+                settled = (Instant::now() + quiet).min(start + LONGEST_BURST);
             }
         }
         self.routes.clear();
         changes
     }
 
-    /// Adds an event to `changes` if it matters.
-    fn note(&mut self, event: notify::Result<Event>, changes: &mut Changes) -> bool {
+    /// Adds an event to `changes` if it matters, and then gives the time to wait for more.
+    fn note(&mut self, event: notify::Result<Event>, changes: &mut Changes) -> Option<Duration> {
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
             // Events were lost, so any folder may have been replaced.
             self.forget(Path::new(""));
             changes.everything = true;
-            return true;
+            return Some(QUIET);
         };
         let in_place =
             matches!(event.kind, EventKind::Modify(kind) if !matches!(kind, ModifyKind::Name(_)));
@@ -149,7 +153,12 @@ impl Folders {
                 matters = true;
             }
         }
-        matters
+        let whole = matches!(
+            event.kind,
+            EventKind::Access(_)
+                | EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both))
+        );
+        matters.then_some(if whole { QUIET_WHEN_WHOLE } else { QUIET })
     }
 
     /// Whether a search would list or enter `path`.
