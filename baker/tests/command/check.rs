@@ -180,9 +180,9 @@ fn stale_outputs_fail_however_they_are_paired() {
     let project = Project::new();
     project.textured("assets/sub/m.gltf", 4, "t.png");
     project.picture("assets/sub/t.png", 1);
-    project.ok("assets -o baked");
-    project.ok("assets/sub/m.gltf -o named.wsgmesh");
-    project.ok("assets");
+    project.ok("assets -o baked --levels 1");
+    project.ok("assets/sub/m.gltf -o named.wsgmesh --levels 1");
+    project.ok("assets --levels 1");
     let lines = [
         "assets/sub/m.wsgmesh",
         "assets/sub/m.gltf",
