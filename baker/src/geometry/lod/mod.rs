@@ -269,7 +269,7 @@ impl Ladder<'_> {
             }
             self.progress.advance((count - left) as u64);
             *stage = next;
-            if left > aim && count - left <= (count - aim) / 8 {
+            if left == count || (left > aim && count - left <= (count - aim) / 8) {
                 return Err(Stop::Stalled);
             }
         }
