@@ -6,7 +6,18 @@ use wsg_bake::{Baker, Options};
 
 fn main() {
     let corpus = PathBuf::from(std::env::args_os().nth(1).expect("usage: seeds FOLDER"));
-    fs::create_dir_all(corpus.join("reader")).unwrap();
+    for target in ["reader", "settings"] {
+        fs::create_dir_all(corpus.join(target)).unwrap();
+    }
+    let examples = include_str!("../../docs/baking.md")
+        .split("```toml")
+        .skip(1);
+    for (index, example) in examples
+        .filter_map(|rest| rest.split("```").next())
+        .enumerate()
+    {
+        fs::write(corpus.join(format!("settings/{index}.toml")), example).unwrap();
+    }
     for (name, gltf) in wsg_tests::features::all() {
         let source = corpus.join(format!("import/{name}.glb"));
         gltf.write(&source);

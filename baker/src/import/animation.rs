@@ -161,6 +161,9 @@ impl Reader<'_> {
             Property::Rotation => (place..place + 1, 4, Form::Values { components: 4 }),
             _ => (place..place + 1, 3, Form::Values { components: 3 }),
         };
+        self.source
+            .budget
+            .charge(places.len(), size_of::<Channel>())?;
         let (first_time, key_count) = self.store(keys.input, Form::Times).within(|| "its times")?;
         if width == 0 || key_count == 0 {
             return Ok(false);
@@ -174,9 +177,7 @@ impl Reader<'_> {
         if property != Property::Weights {
             self.split_matrix(place);
         }
-        self.source
-            .budget
-            .charge(places.len(), size_of::<Channel>())?;
+
         for place in places {
             if property != Property::Weights || self.target_count(place) == width {
                 self.scene.channels.push(Channel {

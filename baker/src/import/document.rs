@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
 use crate::{
@@ -100,6 +100,9 @@ fn explain(text: &str, error: &serde_json::Error) -> Fault {
     if error.is_eof() {
         return fault!("the JSON is truncated: {error}; copy or export the model again");
     }
+    if error.is_syntax() && serde_json::from_str::<IgnoredAny>(text).is_err() {
+        return fault!("the JSON is corrupt: {error}; export the model again");
+    }
     if let Ok(head) = serde_json::from_str::<Head>(text)
         && let Err(fault) = check_version(head.asset.get("version"))
     {
@@ -117,7 +120,7 @@ fn other_format(text: &str) -> String {
         lines.any(|line| starts.iter().any(|start| line.starts_with(start)))
     };
     let format = if text.is_empty() {
-        return "the file is empty; export the model again".into();
+        return "the file is empty, or only padding; export the model again".into();
     } else if head.starts_with("WSGMESH") {
         return "this file is already baked; give its glTF source".into();
     } else if has_line(&["Kaydara FBX", "; FBX", "FBXHeaderExtension"]) {

@@ -217,14 +217,19 @@ impl<'a> Planner<'a> {
         self.nodes[place].mesh != NONE && !self.plans.contains_key(&place)
     }
 
+    /// The node whose name `place` goes by: a GPU instance's parent, or itself.
+    fn named(&self, place: usize) -> usize {
+        let is_instance = self.tree.origins[place] == NONE;
+        if is_instance {
+            self.nodes[place].parent as usize
+        } else {
+            place
+        }
+    }
+
     fn named_groups(&self, admit: impl Fn(&Self, usize) -> bool) -> Vec<Vec<usize>> {
         let candidate = |place: usize| {
-            let is_instance = self.tree.origins[place] == NONE;
-            let named = if is_instance {
-                self.nodes[place].parent as usize
-            } else {
-                place
-            };
+            let named = self.named(place);
             let node = &self.root.nodes[self.tree.origins[named] as usize];
             let mesh_name = node
                 .mesh
@@ -355,7 +360,8 @@ impl<'a> Planner<'a> {
             levels: levels.iter().take(MAX_LEVELS).map(plan).collect(),
         };
         if levels.len() > MAX_LEVELS {
-            self.surplus.push(self.tree.describe(self.root, anchor));
+            self.surplus
+                .push(self.tree.describe(self.root, self.named(anchor)));
         }
         levels[0].members.retain(|&place| place != anchor);
         self.hide(&levels);
@@ -366,7 +372,7 @@ impl<'a> Planner<'a> {
     fn refuse(&mut self, levels: &[PlacedLevel]) {
         if levels.len() > 1 {
             self.unusable
-                .push(self.tree.describe(self.root, levels[0].root));
+                .push(self.tree.describe(self.root, self.named(levels[0].root)));
             self.hide(&levels[1..]);
         }
     }
