@@ -5,8 +5,8 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use wsg_runtime::{
     Camera, Renderer, Transform,
     formats::{
-        AlphaMode, Asset, Filter, Geometry, Image, ImageData, ImageFormat, Material, Node, Sampler,
-        Slot, TextureSlot, Topology, Wrap,
+        AlphaMode, Filter, Geometry, Image, ImageData, ImageFormat, Material, Node, Sampler, Slot,
+        TextureSlot, Topology, Wrap,
     },
     glam::{Affine3A, Mat3, Quat, Vec3},
     wgpu,
