@@ -2,6 +2,10 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use rayon::prelude::*;
+
+use crate::memory::{Span, indices};
+
 /// A slot, and the serial number of its tenant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Handle {
@@ -53,9 +57,20 @@ asset_item_ids! {
     ClipId,
 }
 
+/// A value and its serial number, or nothing. It starts a cache line.
+#[repr(align(64))]
+pub(crate) struct Slot<T>(Option<(u32, T)>);
+
+impl<T> Slot<T> {
+    #[inline]
+    pub fn value_mut(&mut self) -> Option<&mut T> {
+        self.0.as_mut().map(|(_, value)| value)
+    }
+}
+
 /// Values in reused slots.
 pub(crate) struct Pool<T> {
-    slots: Vec<Option<(u32, T)>>,
+    slots: Vec<Slot<T>>,
     free: Vec<u32>,
 }
 
@@ -79,28 +94,38 @@ impl<T> Pool<T> {
     }
 
     pub fn insert(&mut self, handle: Handle, value: T) {
+        let slot = Slot(Some((handle.serial, value)));
         match self.free.pop() {
-            Some(index) => self.slots[index as usize] = Some((handle.serial, value)),
-            None => self.slots.push(Some((handle.serial, value))),
+            Some(index) => self.slots[index as usize] = slot,
+            None => self.slots.push(slot),
         }
     }
 
     pub fn remove(&mut self, handle: Handle) -> Option<T> {
         let slot = self.slots.get_mut(handle.index as usize)?;
-        let (_, value) = slot.take_if(|(serial, _)| *serial == handle.serial)?;
+        let (_, value) = slot.0.take_if(|(serial, _)| *serial == handle.serial)?;
         self.free.push(handle.index);
         Some(value)
     }
 
+    #[inline]
     pub fn get(&self, handle: Handle) -> Option<&T> {
-        let (serial, value) = self.slots.get(handle.index as usize)?.as_ref()?;
+        let (serial, value) = self.slots.get(handle.index as usize)?.0.as_ref()?;
         (*serial == handle.serial).then_some(value)
     }
 
     #[inline]
     pub fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
-        let (serial, value) = self.slots.get_mut(handle.index as usize)?.as_mut()?;
+        let (serial, value) = self.slots.get_mut(handle.index as usize)?.0.as_mut()?;
         (*serial == handle.serial).then_some(value)
+    }
+
+    /// Whichever value is in a slot.
+    pub fn at(&self, index: u32) -> Option<&T> {
+        self.slots[index as usize]
+            .0
+            .as_ref()
+            .map(|(_, value)| value)
     }
 
     pub fn len(&self) -> usize {
@@ -109,8 +134,27 @@ impl<T> Pool<T> {
 
     pub fn iter(&self) -> impl Iterator<Item = (Handle, &T)> {
         (0..).zip(&self.slots).filter_map(|(index, slot)| {
-            slot.as_ref()
-                .map(|&(serial, ref value)| (Handle { index, serial }, value))
+            let &(serial, ref value) = slot.0.as_ref()?;
+            Some((Handle { index, serial }, value))
         })
+    }
+
+    /// Shares `span` out in `count` runs of slots, each with its first index.
+    pub fn par_ranges_mut(
+        &mut self,
+        span: Span,
+        count: usize,
+    ) -> impl ParallelIterator<Item = (u32, &mut [Slot<T>])>
+    where
+        T: Send,
+    {
+        let (slots, length) = (
+            self.slots.get_mut(indices(&span)).unwrap_or_default(),
+            span.len().div_ceil(count).max(1),
+        );
+        slots
+            .par_chunks_mut(length)
+            .enumerate()
+            .map(move |(run, slots)| (span.start + (run * length) as u32, slots))
     }
 }

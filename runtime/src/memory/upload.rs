@@ -27,6 +27,8 @@ const TASK_BYTES: usize = 256 << 10;
 const SMALL_BYTES: usize = 512 << 10;
 /// The queue holds its writes' memory until a submit, so one is made after this many.
 const MOST_UNSUBMITTED: usize = 1024;
+/// Bytes made for an upload are sent once there are this many, so that the heap stays small.
+const MOST_OWNED_BYTES: usize = 1 << 20;
 const ROW_ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
 
 /// The staging buffers, oldest first.
@@ -222,6 +224,8 @@ pub(crate) struct Upload<'a> {
     gpu: &'a Gpu,
     pieces: Vec<Piece<'a>>,
     size: usize,
+    /// The bytes of the pieces that are on the heap.
+    owned: usize,
 }
 
 impl<'a> Upload<'a> {
@@ -230,6 +234,7 @@ impl<'a> Upload<'a> {
             gpu,
             pieces: Vec::new(),
             size: 0,
+            owned: 0,
         }
     }
 
@@ -269,6 +274,14 @@ impl<'a> Upload<'a> {
         (row, pitch): (usize, usize),
         target: impl Fn(usize) -> Target,
     ) -> Result<()> {
+        if self.owned > MOST_OWNED_BYTES {
+            self.flush()?;
+        }
+        self.owned += if let Cow::Owned(bytes) = &bytes {
+            bytes.len()
+        } else {
+            0
+        };
         let (source, mut at) = (Arc::new(bytes), 0);
         while at < source.len() {
             if self.size + pitch > self.gpu.staging_bytes() {
@@ -307,6 +320,7 @@ impl<'a> Upload<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
+        self.owned = 0;
         let (pieces, size) = (
             std::mem::take(&mut self.pieces),
             std::mem::take(&mut self.size),

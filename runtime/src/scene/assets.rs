@@ -61,7 +61,7 @@ impl Scene {
         instances
             .into_iter()
             .zip(spaces)
-            .for_each(|(id, space)| self.resettle(id, space));
+            .try_for_each(|(id, space)| self.resettle(id, space))?;
         self.release(old);
         Ok(())
     }
@@ -137,7 +137,7 @@ impl Scene {
             self.variants.remove(variant);
         }
         // Other assets' variants may have borrowed its materials.
-        self.variants.have_changed |= !loaded.materials.is_empty();
+        self.variants.have_changed = true;
         self.asset_changes += 1;
     }
 }

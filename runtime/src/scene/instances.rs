@@ -2,21 +2,16 @@
 
 use std::sync::Arc;
 
-use bytemuck::Zeroable;
 use wsg_formats::NONE;
 
 use super::Scene;
 use crate::{
     AssetId, Error, InstanceId, MaterialId, MeshId, NodeId, Result, Transform,
     error::require,
-    handle::Pool,
     memory::{Span, indices},
-    records::{Move, Placement},
-    store::{Loaded, Motion, Override, Source, VariantKey},
+    records::Placement,
+    store::{Loaded, Override, STALE_INSTANCE, Source, VariantKey, check_finite},
 };
-
-pub(super) const STALE: Error = Error::Stale("instance");
-const NOT_FINITE: &str = "a transform must be finite";
 
 pub(super) struct Instance {
     pub asset: AssetId,
@@ -59,18 +54,9 @@ impl Scene {
         source: Source,
         transform: Transform,
     ) -> Result<InstanceId> {
-        require(transform.is_finite(), NOT_FINITE)?;
+        check_finite(&transform)?;
         let space = self.reserve(Needs::of(self.loaded(asset)?, source), None)?;
-        let id = InstanceId(self.motions.vacant());
-        let mut record = Move::zeroed();
-        record.set_transform(&transform);
-        self.motions.insert(
-            id.0,
-            Motion {
-                record,
-                pending: NONE,
-            },
-        );
+        let id = self.motions.insert(&transform);
         let siblings = &mut self.loaded_mut(asset)?.instances;
         let position = siblings.len() as u32;
         siblings.push(id);
@@ -86,17 +72,18 @@ impl Scene {
             hidden_nodes: Vec::new(),
             overrides: None,
         });
-        self.resettle(id, space);
+        self.resettle(id, space)?;
         Ok(id)
     }
 
     /// Removes an instance. Its handle goes stale.
     pub fn remove(&mut self, id: InstanceId) -> Result<()> {
-        let motion = self.motions.remove(id.0).ok_or(STALE)?;
-        let instance = self.instances[id.0.index as usize].take().ok_or(STALE)?;
-        self.placements.vacate(&motion, &mut self.variants);
+        let slots = self.motions.remove(id)?.slots();
+        let instance = self.instances[id.0.index as usize]
+            .take()
+            .ok_or(STALE_INSTANCE)?;
         self.free(Space {
-            slots: Some(motion.record.slots()),
+            slots: Some(slots),
             pose: instance.pose,
         });
         let siblings = &mut self.loaded_mut(instance.asset)?.instances;
@@ -115,24 +102,23 @@ impl Scene {
     /// Moves an instance.
     #[inline]
     pub fn set_transform(&mut self, id: InstanceId, transform: Transform) -> Result<()> {
-        if !transform.is_finite() {
-            return Err(Error::Invalid(NOT_FINITE));
-        }
-        let Some(motion) = self.motions.get_mut(id.0) else {
-            return Err(STALE);
-        };
-        let was_mirrored = motion.record.is_mirrored();
-        motion.record.set_transform(&transform);
-        self.placements.moved(motion);
-        if motion.record.is_mirrored() != was_mirrored {
-            self.refresh(id);
+        if self.motions.set(id, &transform)? {
+            self.refresh(id)?;
         }
         Ok(())
     }
 
+    /// Moves many instances, on all cores. Of two entries for one instance, the later stays.
+    pub fn set_transforms(&mut self, changes: &[(InstanceId, Transform)]) -> Result<()> {
+        self.motions
+            .set_many(changes)?
+            .into_iter()
+            .try_for_each(|id| self.refresh(id))
+    }
+
     /// Where an instance is.
     pub fn transform(&self, id: InstanceId) -> Result<Transform> {
-        Ok(self.motions.get(id.0).ok_or(STALE)?.record.transform())
+        Ok(self.motions.get(id)?.transform())
     }
 
     /// Shows or hides an instance, in every view.
@@ -195,7 +181,7 @@ impl Scene {
     /// Sets the number that the game's shaders read as `WsgVertex::user_data`. It starts at zero.
     pub fn set_user_data(&mut self, id: InstanceId, value: u32) -> Result<()> {
         self.instance_mut(id)?.user_data = value;
-        let slots = self.motions.get(id.0).ok_or(STALE)?.record.slots();
+        let slots = self.motions.get(id)?.slots();
         self.placements
             .table
             .edit(&slots)
@@ -205,23 +191,22 @@ impl Scene {
     }
 
     pub(super) fn instance(&self, id: InstanceId) -> Result<&Instance> {
-        self.motions
-            .get(id.0)
-            .and_then(|_| self.instances[id.0.index as usize].as_ref())
-            .ok_or(STALE)
+        self.motions.get(id)?;
+        self.instances[id.0.index as usize]
+            .as_ref()
+            .ok_or(STALE_INSTANCE)
     }
 
     pub(super) fn instance_mut(&mut self, id: InstanceId) -> Result<&mut Instance> {
-        self.motions
-            .get(id.0)
-            .and_then(|_| self.instances[id.0.index as usize].as_mut())
-            .ok_or(STALE)
+        self.motions.get(id)?;
+        self.instances[id.0.index as usize]
+            .as_mut()
+            .ok_or(STALE_INSTANCE)
     }
 
     fn change(&mut self, id: InstanceId, change: impl FnOnce(&mut Instance)) -> Result<()> {
         change(self.instance_mut(id)?);
-        self.refresh(id);
-        Ok(())
+        self.refresh(id)
     }
 
     fn reserve(&mut self, needs: Needs, slots_held: Option<usize>) -> Result<Space> {
@@ -246,9 +231,7 @@ impl Scene {
 
     fn free(&mut self, space: Space) {
         self.placements
-            .table
-            .arena
-            .free(space.slots.unwrap_or_default());
+            .free(space.slots.unwrap_or_default(), &mut self.variants);
         self.placements.poses.arena.free(space.pose);
     }
 
@@ -260,10 +243,7 @@ impl Scene {
     ) -> Result<Vec<Space>> {
         let mut spaces = Vec::with_capacity(instances.len());
         let reserved = instances.iter().try_for_each(|&id| {
-            let held = self
-                .motions
-                .get(id.0)
-                .map(|motion| motion.record.count as usize);
+            let held = Some(self.motions.get(id)?.count as usize);
             spaces.push(self.reserve(Needs::of(new, self.instance(id)?.source), held)?);
             Ok(())
         });
@@ -273,34 +253,39 @@ impl Scene {
         reserved.map(|()| spaces)
     }
 
-    /// Moves a live instance into `space`, in its rest pose.
-    pub(super) fn resettle(&mut self, id: InstanceId, space: Space) {
-        let (motion, instance, loaded) =
-            parts(&mut self.motions, &mut self.instances, &mut self.assets, id);
-        let mut left = Space {
-            slots: None,
-            pose: std::mem::replace(&mut instance.pose, space.pose),
-        };
-        if let Some(slots) = space.slots {
-            self.placements.vacate(motion, &mut self.variants);
-            left.slots = Some(motion.record.slots());
-            (motion.record.first, motion.record.count) = (slots.start, slots.len() as u32);
+    /// Moves an instance into `space`, in its rest pose.
+    pub(super) fn resettle(&mut self, id: InstanceId, space: Space) -> Result<()> {
+        let slots = space
+            .slots
+            .map(|slots| self.motions.replace_slots(id, slots))
+            .transpose()?;
+        let pose = std::mem::replace(&mut self.instance_mut(id)?.pose, space.pose.clone());
+        self.free(Space { slots, pose });
+        if !space.pose.is_empty() {
+            let instance = self.instance(id)?;
+            let asset = &self
+                .assets
+                .get(instance.asset.0)
+                .ok_or(STALE_INSTANCE)?
+                .asset;
+            let layout = instance.source.layout(asset);
+            asset
+                .rig
+                .evaluate_alone(layout, self.placements.poses.edit(&space.pose));
         }
-        if !instance.pose.is_empty() {
-            loaded.asset.rig.evaluate_alone(
-                instance.source.layout(&loaded.asset),
-                self.placements.poses.edit(&instance.pose),
-            );
-        }
-        self.free(left);
-        self.refresh(id);
+        self.refresh(id)
     }
 
-    /// Writes a live instance's placements from its state.
-    pub(super) fn refresh(&mut self, id: InstanceId) {
-        let (motion, instance, loaded) =
-            parts(&mut self.motions, &mut self.instances, &mut self.assets, id);
-        self.placements.moved(motion);
+    /// Writes an instance's placements from its state.
+    pub(super) fn refresh(&mut self, id: InstanceId) -> Result<()> {
+        let motion = self.motions.touch(id)?;
+        let instance = self.instances[id.0.index as usize]
+            .as_ref()
+            .ok_or(STALE_INSTANCE)?;
+        let loaded = self
+            .assets
+            .get_mut(instance.asset.0)
+            .ok_or(STALE_INSTANCE)?;
         let block = if instance.pose.is_empty() {
             &loaded.rest
         } else {
@@ -321,7 +306,7 @@ impl Scene {
                 .iter()
                 .filter_map(|&node| asset.node_index(node).ok()),
         );
-        let placements = self.placements.table.edit(&motion.record.slots());
+        let placements = self.placements.table.edit(&motion.slots());
         for (placement, member) in placements
             .iter_mut()
             .zip(instance.source.layout(asset).members)
@@ -330,7 +315,7 @@ impl Scene {
             let is_shown = instance.is_visible && hidden.get(member.node as usize) != Some(&true);
             let key = VariantKey {
                 mesh: member.mesh,
-                is_mirrored: motion.record.is_mirrored() != asset.rig.is_mirrored(member, block),
+                is_mirrored: motion.is_mirrored() != asset.rig.is_mirrored(member, block),
                 overrides: instance.overrides.clone(),
             };
             *placement = Placement {
@@ -353,6 +338,7 @@ impl Scene {
                     },
             };
         }
+        Ok(())
     }
 
     /// The instance and node of each of `slots`.
@@ -360,13 +346,8 @@ impl Scene {
         &self,
         slots: impl Iterator<Item = u32>,
     ) -> Vec<Option<(InstanceId, Option<NodeId>)>> {
-        let placed = self
-            .motions
-            .iter()
-            .filter(|(_, motion)| motion.record.count > 0);
-        let mut starts: Vec<_> = placed
-            .map(|(handle, motion)| (motion.record.first, InstanceId(handle)))
-            .collect();
+        let placed = self.motions.iter().filter(|(_, motion)| motion.count > 0);
+        let mut starts: Vec<_> = placed.map(|(id, motion)| (motion.first, id)).collect();
         starts.sort_unstable();
         let owner = |slot: u32| {
             let &(first, id) =
@@ -405,24 +386,4 @@ impl Needs {
             },
         }
     }
-}
-
-/// All that belongs to a live instance.
-fn parts<'a>(
-    motions: &'a mut Pool<Motion>,
-    instances: &'a mut [Option<Instance>],
-    assets: &'a mut Pool<Loaded>,
-    id: InstanceId,
-) -> (&'a mut Motion, &'a mut Instance, &'a mut Loaded) {
-    let instance = instances[id.0.index as usize]
-        .as_mut()
-        .expect("the instance is live");
-    let loaded = assets
-        .get_mut(instance.asset.0)
-        .expect("an asset outlives its instances");
-    (
-        motions.get_mut(id.0).expect("the instance is live"),
-        instance,
-        loaded,
-    )
 }

@@ -13,7 +13,7 @@ use crate::{
     Frame, FrameStats, Gpu, LodSettings, Result, VisibilityMode,
     handle::Pool,
     stats::{Recorder, Timers},
-    store::{Draws, Geometry, Loaded, Materials, Motion, Placements, Variants},
+    store::{Draws, Geometry, Loaded, Materials, Motions, Placements, Variants},
 };
 
 /// Assets and instances on one device.
@@ -22,8 +22,7 @@ use crate::{
 pub struct Scene {
     pub(crate) gpu: Gpu,
     pub(crate) assets: Pool<Loaded>,
-    /// What moving an instance touches is apart from the rest, to fit a cache line.
-    motions: Pool<Motion>,
+    motions: Motions,
     instances: Vec<Option<Instance>>,
     pub(crate) geometry: Geometry,
     pub(crate) materials: Materials,
@@ -45,7 +44,7 @@ impl Scene {
         Ok(Self {
             gpu: gpu.clone(),
             assets: Pool::default(),
-            motions: Pool::default(),
+            motions: Motions::default(),
             instances: Vec::new(),
             geometry: Geometry::new(gpu)?,
             materials: Materials::new(gpu)?,
@@ -152,18 +151,17 @@ impl Scene {
         }
         variants.flush(gpu)?;
 
+        self.motions.gather(&mut placements.moves);
         let needs_all = std::mem::take(&mut draws.has_blending_changed)
             || is_direct && !placements.has_all_spheres;
         placements.has_all_spheres = is_direct;
         if is_direct || !draws.blended.is_empty() {
-            let everything = needs_all.then(|| {
-                self.motions
-                    .iter()
-                    .map(|(_, motion)| motion.record)
-                    .collect()
-            });
+            let everything =
+                needs_all.then(|| self.motions.iter().map(|(_, record)| *record).collect());
             placements.derive_spheres(variants, everything);
         }
-        placements.flush(gpu, variants, timers)
+        placements.flush(gpu, variants, timers)?;
+        self.motions.settle();
+        Ok(())
     }
 }

@@ -3,14 +3,14 @@
 use glam::Affine3A;
 use rayon::prelude::*;
 
-use super::{Scene, instances::STALE};
+use super::Scene;
 use crate::{
     AssetId, ClipId, Error, InstanceId, Pose, Result,
     asset::{Layout, Locals, Rig},
     error::require,
     memory::Span,
     records::Row,
-    store::Source,
+    store::{STALE_INSTANCE, Source},
 };
 
 const NOT_FINITE: &str = "a pose must be finite";
@@ -133,7 +133,7 @@ impl Scene {
             .allocate(&self.gpu, rest.len() as u64)?;
         self.placements.poses.copy(&rest, &own);
         self.instance_mut(id)?.pose = own.clone();
-        self.refresh(id);
+        self.refresh(id)?;
         Ok(own)
     }
 
@@ -144,7 +144,11 @@ impl Scene {
     ) -> Result<()> {
         let block = self.own_block(id)?;
         let instance = self.instance(id)?;
-        let asset = &self.assets.get(instance.asset.0).ok_or(STALE)?.asset;
+        let asset = &self
+            .assets
+            .get(instance.asset.0)
+            .ok_or(STALE_INSTANCE)?
+            .asset;
         let layout = instance.source.layout(asset);
         let flipped = flips(
             &asset.rig,
@@ -156,12 +160,10 @@ impl Scene {
     }
 
     fn posed(&mut self, id: InstanceId, flipped: bool) -> Result<()> {
-        self.placements
-            .moved(self.motions.get_mut(id.0).ok_or(STALE)?);
-        if flipped {
-            self.refresh(id);
+        match flipped {
+            true => self.refresh(id),
+            false => self.motions.touch(id).map(drop),
         }
-        Ok(())
     }
 }
 

@@ -21,13 +21,6 @@ use crate::{
 const MOVE_SPAN: u32 = 8;
 const WORLD_BYTES: u64 = size_of::<[Row; 3]>() as u64;
 
-/// An instance's transform and placements.
-pub(crate) struct Motion {
-    pub record: Move,
-    /// Its place among this frame's moves, if the move there is its own.
-    pub pending: u32,
-}
-
 /// A placement's bounds, for the CPU.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct WorldSphere {
@@ -46,9 +39,10 @@ pub(crate) struct Placements {
     pub has_all_spheres: bool,
     /// A bit for each placement that may have blended parts.
     pub blended: Vec<u64>,
-    moves: Vec<Move>,
-    has_long_moves: bool,
+    /// This frame's.
+    pub moves: Vec<Move>,
     moves_buffer: Buffer,
+    has_held_large: bool,
 }
 
 impl Placements {
@@ -62,7 +56,7 @@ impl Placements {
             has_all_spheres: false,
             blended: Vec::new(),
             moves: Vec::new(),
-            has_long_moves: false,
+            has_held_large: false,
             moves_buffer: Buffer::storage(gpu, "bytes of moves")?,
         })
     }
@@ -73,39 +67,16 @@ impl Placements {
         self.bounds.grow(gpu, end * size_of::<Bound>() as u64)?;
         let span = self.table.allocate(gpu, count as u64)?;
         self.table.edit(&span).fill(Placement::VACANT);
+        self.has_held_large |= count > MOVE_SPAN as usize;
         Ok(span)
     }
 
-    /// Empties an instance's placements, and forgets its move.
-    pub fn vacate(&mut self, motion: &Motion, variants: &mut Variants) {
-        if let Some(pending) = self.pending(motion) {
-            pending.count = 0;
-        }
-        if self.moves.last().is_some_and(|last| last.count == 0) {
-            self.moves.pop();
-        }
-        for placement in self.table.edit(&motion.record.slots()) {
+    /// Empties and frees `slots`.
+    pub fn free(&mut self, slots: Span, variants: &mut Variants) {
+        for placement in self.table.edit(&slots) {
             variants.leave(std::mem::replace(placement, Placement::VACANT).variant);
         }
-    }
-
-    #[inline]
-    fn pending(&mut self, motion: &Motion) -> Option<&mut Move> {
-        let pending = self.moves.get_mut(motion.pending as usize)?;
-        (pending.first == motion.record.first && pending.count == motion.record.count)
-            .then_some(pending)
-    }
-
-    /// Has an instance's placements derived again in the next frame.
-    #[inline]
-    pub fn moved(&mut self, motion: &mut Motion) {
-        if let Some(pending) = self.pending(motion) {
-            *pending = motion.record;
-        } else if motion.record.count > 0 {
-            motion.pending = self.moves.len() as u32;
-            self.has_long_moves |= motion.record.count > MOVE_SPAN;
-            self.moves.push(motion.record);
-        }
+        self.table.arena.free(slots);
     }
 
     /// Brings the CPU's bounds up to date with the moves, or with `everything` if it is given.
@@ -155,36 +126,29 @@ impl Placements {
         self.table.flush(gpu)?;
         self.poses.flush(gpu)?;
         if !gpu.capabilities().compute {
-            self.derive_on_cpu(gpu)?;
-        } else if self.has_long_moves || self.moves.len() > self.table.items().len() {
+            return self.derive_on_cpu(gpu);
+        }
+        // Large prefabs are shared among threads, and removed instances take no room.
+        let is_long = |moved: &Move| moved.count > MOVE_SPAN;
+        if self.has_held_large && self.moves.iter().any(is_long)
+            || self.moves.len() > self.table.items().len()
+        {
             let pieces = self.moves.iter().flat_map(|&whole| {
                 let end = whole.slots().end;
-                whole
-                    .slots()
-                    .step_by(MOVE_SPAN as usize)
-                    .map(move |first| Move {
-                        first,
-                        count: MOVE_SPAN.min(end - first),
-                        ..whole
-                    })
+                let piece = move |first| Move {
+                    first,
+                    count: MOVE_SPAN.min(end - first),
+                    ..whole
+                };
+                whole.slots().step_by(MOVE_SPAN as usize).map(piece)
             });
-            self.derive_on_gpu(gpu, Some(pieces.collect()), variants, timers)?;
-        } else {
-            self.derive_on_gpu(gpu, None, variants, timers)?;
+            self.moves = pieces.collect();
         }
-        self.moves.clear();
-        self.has_long_moves = false;
-        Ok(())
+        self.derive_on_gpu(gpu, variants, timers)
     }
 
-    fn derive_on_gpu(
-        &mut self,
-        gpu: &Gpu,
-        pieces: Option<Vec<Move>>,
-        variants: &Variants,
-        timers: &mut Timers,
-    ) -> Result<()> {
-        let moves = pieces.as_deref().unwrap_or(&self.moves);
+    fn derive_on_gpu(&mut self, gpu: &Gpu, variants: &Variants, timers: &mut Timers) -> Result<()> {
+        let moves = &self.moves[..];
         let Some(size) = wgpu::BufferSize::new(size_of_val(moves) as u64) else {
             return Ok(());
         };

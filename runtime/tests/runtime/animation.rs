@@ -328,7 +328,7 @@ fn clips_step_lerp_and_follow_splines() {
         4,
         turns.as_flattened(),
     );
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     let asset = stage.load(&model);
     let mut pose = stage.scene.rest_pose(asset).unwrap();
     for (time, expected) in [

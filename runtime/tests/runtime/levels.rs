@@ -13,7 +13,7 @@ const CENTER: Vec3 = Vec3::new(3.0, -1.0, 0.5);
 const SIZE: [u32; 2] = [96, 64];
 
 fn stage_with_ball(mode: VisibilityMode) -> (Stage, InstanceId) {
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     stage.scene.set_visibility_mode(mode);
     let (_, instance) = stage.place(&asset(vec![ball(Vec3::ZERO, 0)], vec![matte([0.5; 3])]));
     (stage, instance)
@@ -333,7 +333,7 @@ fn sheared_off_centre_meshes_are_never_culled_while_in_sight() {
             1.0, 1.0, 1.0, 1.0, 1.2, 1.0, -1.0, -1.0, -1.3, 0.0, 0.0, 0.0,
         ],
     );
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     let asset = stage.load(&model);
     let mut rng = fastrand::Rng::with_seed(2);
     for _ in 0..60 {

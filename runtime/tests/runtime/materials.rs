@@ -470,16 +470,16 @@ fn points_and_lines_are_drawn() {
 
 #[test]
 fn a_target_that_does_not_encode_srgb_gets_the_same_bytes() {
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     stage.place(&one(sphere(8), matte([0.3, 0.5, 0.7])));
     let [encoded, plain] = [FORMAT, wgpu::TextureFormat::Rgba8Unorm].map(|format| {
-        let mut renderer = Renderer::new(full(), format).unwrap();
+        let mut renderer = Renderer::new(&full(), format).unwrap();
         renderer.settings.shadows = None;
         let target = full().create_target([64, 64], format).unwrap();
         renderer
             .render(&mut stage.scene, &front(1.5), &target)
             .unwrap();
-        Picture::read(full(), &target)
+        Picture::read(&full(), &target)
     });
     assert_eq!(plain.differences(&encoded, 1), 0);
 }

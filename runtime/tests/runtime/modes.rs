@@ -387,7 +387,7 @@ fn crowd_picture(gpu: &Gpu, mode: VisibilityMode) -> (Picture, VisibilityMode) {
 
 #[test]
 fn without_compute_or_indirect_draws_the_direct_mode_runs_and_says_so() {
-    let (expected, _) = crowd_picture(full(), VisibilityMode::GpuFrustum);
+    let (expected, _) = crowd_picture(&full(), VisibilityMode::GpuFrustum);
     let without_indirect =
         device(|descriptor| descriptor.required_features = wgpu::Features::empty());
     let without_compute = device(|descriptor| {
@@ -404,7 +404,7 @@ fn without_compute_or_indirect_draws_the_direct_mode_runs_and_says_so() {
 
 #[test]
 fn the_gl_back_end_draws_the_same_picture() {
-    let (expected, _) = crowd_picture(full(), VisibilityMode::GpuFrustum);
+    let (expected, _) = crowd_picture(&full(), VisibilityMode::GpuFrustum);
     let gl = pollster::block_on(Gpu::request(&adapter(wgpu::Backends::GL))).unwrap();
     for mode in VisibilityMode::ALL {
         let differences = crowd_picture(&gl, mode).0.differences(&expected, 12);
@@ -416,7 +416,7 @@ fn the_gl_back_end_draws_the_same_picture() {
 fn frozen_culling_keeps_its_list_and_the_pyramid_can_be_seen() {
     for mode in VisibilityMode::ALL {
         let mut film = Film {
-            stage: Stage::new(full()),
+            stage: Stage::new(&full()),
             takes: Vec::new(),
         };
         film.scene.set_visibility_mode(mode);

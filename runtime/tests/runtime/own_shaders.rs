@@ -115,15 +115,15 @@ fn a_game_draws_both_phases_with_its_own_multisampled_pipeline() {
 
 #[test]
 fn calls_that_would_leave_things_out_are_errors() {
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     let mesh = stage.mesh(&quad(), unlit([1.0; 4]));
     stage.scene.spawn(mesh, Transform::IDENTITY).unwrap();
     stage
         .scene
         .set_visibility_mode(VisibilityMode::GpuOcclusion);
     let (mut view, pipelines) = (
-        View::new(full(), ViewKind::Camera).unwrap(),
-        Pipelines::depth_only(full()),
+        View::new(&full(), ViewKind::Camera).unwrap(),
+        Pipelines::depth_only(&full()),
     );
     let depth = full().create_target([32, 32], DEPTH_FORMAT).unwrap();
     let (mut frame, mut encoder) = (

@@ -121,7 +121,7 @@ fn handles_instances_and_transforms_survive_and_follow_names() {
 
 #[test]
 fn a_bad_file_leaves_the_old_asset_showing() {
-    let (folder, mut stage) = (tempfile::tempdir().unwrap(), Stage::new(full()));
+    let (folder, mut stage) = (tempfile::tempdir().unwrap(), Stage::new(&full()));
     let path = folder.path().join("row.wsgmesh");
     save(&path, &row(&["red"]));
     let asset = stage.scene.load_baked(&path).unwrap();
@@ -180,7 +180,7 @@ fn a_thousand_reloads_leak_nothing() {
 
 #[test]
 fn a_rebake_during_a_load_gives_the_old_asset_or_the_new() {
-    let (folder, mut stage) = (tempfile::tempdir().unwrap(), Stage::new(full()));
+    let (folder, mut stage) = (tempfile::tempdir().unwrap(), Stage::new(&full()));
     let (path, versions) = (
         folder.path().join("row.wsgmesh"),
         [row(&["red"; 20]), row(&["green"; 12])],
@@ -220,7 +220,7 @@ fn a_rebake_during_a_load_gives_the_old_asset_or_the_new() {
 fn the_watcher_follows_renames_broken_saves_and_replaced_folders() {
     use std::time::{Duration, Instant};
 
-    let (root, mut stage) = (tempfile::tempdir().unwrap(), Stage::new(full()));
+    let (root, mut stage) = (tempfile::tempdir().unwrap(), Stage::new(&full()));
     let (folder, path) = (
         root.path().join("baked"),
         root.path().join("baked/row.wsgmesh"),

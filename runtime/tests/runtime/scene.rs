@@ -78,6 +78,42 @@ fn prefabs_spawn_move_hide_and_go_as_one() {
 }
 
 #[test]
+fn many_instances_move_at_once_or_not_at_all() {
+    let mut stage = Stage::new(&full());
+    let mesh = stage.mesh(&quad(), unlit([1.0; 4]));
+    let mut ids: Vec<_> = (0..16_384)
+        .map(|_| stage.scene.spawn(mesh, at(0.0, 0.0, 99.0)).unwrap())
+        .collect();
+    fastrand::Rng::with_seed(7).shuffle(&mut ids);
+    let cell = |index: usize| {
+        let scale = Vec3::new(if index % 3 == 0 { -0.4 } else { 0.4 }, 0.4, 1.0);
+        at(
+            (index % 128) as f32 - 63.5,
+            (index / 128) as f32 - 63.5,
+            0.0,
+        )
+        .with_scale(scale)
+    };
+    let mut changes = vec![(ids[9], at(0.0, 0.0, 99.0))];
+    changes.extend(ids.iter().enumerate().map(|(index, &id)| (id, cell(index))));
+    stage.size = [128, 128];
+    let spoiled = [&changes[..], &[(ids[0], at(f32::NAN, 0.0, 0.0))]].concat();
+    assert!(matches!(
+        stage.scene.set_transforms(&spoiled),
+        Err(Error::Invalid(_))
+    ));
+    stage.scene.set_transforms(&[]).unwrap();
+    assert_eq!(stage.shoot(&front(64.0)).count(WHITE), 0);
+    stage.scene.set_transforms(&changes).unwrap();
+    assert_eq!(stage.shoot(&front(64.0)).count(WHITE), 16_384);
+    stage.scene.remove(ids[5]).unwrap();
+    assert!(matches!(
+        stage.scene.set_transforms(&changes),
+        Err(Error::Stale(_))
+    ));
+}
+
+#[test]
 fn files_open_on_other_threads_and_load_from_any_bytes() {
     struct Shifted(Vec<u8>);
     impl AsRef<[u8]> for Shifted {
@@ -88,7 +124,7 @@ fn files_open_on_other_threads_and_load_from_any_bytes() {
     let opened = std::thread::spawn(|| {
         AssetFile::from_bytes(Shifted([&[0], &bytes(&figure())[..]].concat()))
     });
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     let asset = stage.scene.load(&opened.join().unwrap().unwrap()).unwrap();
     stage
         .scene
@@ -104,7 +140,7 @@ fn files_open_on_other_threads_and_load_from_any_bytes() {
 
 #[test]
 fn stale_handles_are_errors_and_never_other_objects() {
-    let [mut stage, mut other] = [0, 1].map(|_| Stage::new(full()));
+    let [mut stage, mut other] = [0, 1].map(|_| Stage::new(&full()));
     let (asset, instance) = stage.place(&figure());
     let mesh = stage.scene.asset(asset).unwrap().meshes().next().unwrap();
     let material = stage
@@ -187,7 +223,7 @@ fn unloaded_space_is_reused_and_the_rest_stays_whole() {
 
 #[test]
 fn meshes_from_code_take_levels_and_refuse_bad_ones() {
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     let mesh = stage.mesh(&sphere(4), unlit([1.0, 0.0, 0.0, 1.0]));
     stage.scene.spawn(mesh, Transform::IDENTITY).unwrap();
     let far = Camera::looking_at(Vec3::Z * 30.0, Vec3::ZERO);
@@ -224,7 +260,7 @@ fn meshes_from_code_take_levels_and_refuse_bad_ones() {
 #[cfg(feature = "bake")]
 #[test]
 fn the_baker_builds_levels_for_a_mesh_from_code() {
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     let mesh = stage
         .scene
         .create_mesh_with_lod(&wsg_tests::shapes::rock(16), None)
@@ -256,7 +292,7 @@ fn large() -> Asset<'static> {
 
 #[test]
 fn a_large_file_arrives_whole() {
-    let (mut stage, large) = (Stage::new(full()), large());
+    let (mut stage, large) = (Stage::new(&full()), large());
     let picture = stage.show(&large);
     assert!(stage.scene.memory_usage().used_bytes > 16 << 20);
     assert_eq!(
@@ -326,7 +362,7 @@ fn ninety_thousand_parts_each_find_their_own_attributes() {
 
 #[test]
 fn deep_chains_empty_levels_and_a_million_placements_work() {
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     let mut chain = figure();
     let link = |index: u32| Node {
         parent: index.wrapping_sub(1),
@@ -366,7 +402,7 @@ fn deep_chains_empty_levels_and_a_million_placements_work() {
 
 #[test]
 fn every_frame_reports_and_the_dump_describes_the_scene() {
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     stage.place(&figure());
     stage
         .scene

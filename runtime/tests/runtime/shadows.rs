@@ -91,7 +91,7 @@ fn cut_outs_cast_their_holes() {
 
 #[test]
 fn casters_stay_at_level_zero_until_their_error_is_under_a_texel() {
-    let mut stage = Stage::new(full());
+    let mut stage = Stage::new(&full());
     stage.place(&asset(vec![ball(Vec3::ZERO, 0)], vec![matte([0.5; 3])]));
     stage.scene.set_lod(LodSettings {
         bias: 4.0,

@@ -24,7 +24,7 @@ pub const BLUE: [u8; 3] = [0, 0, 255];
 pub fn adapter(backends: wgpu::Backends) -> wgpu::Adapter {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends,
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
+        ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
     });
     let options = wgpu::RequestAdapterOptions {
         power_preference: wgpu::PowerPreference::HighPerformance,
@@ -51,16 +51,21 @@ pub fn plain(descriptor: &mut wgpu::DeviceDescriptor) {
     descriptor.required_limits = wgpu::Limits::default();
 }
 
-static DEVICES: LazyLock<[Gpu; 2]> = LazyLock::new(|| [device(|_| ()), device(plain)]);
+// Each test has devices of its own, since any thread that polls a device runs its callbacks.
+thread_local! {
+    static FULL: Gpu = device(|_| ());
+}
 
 /// The device with every feature.
-pub fn full() -> &'static Gpu {
-    &DEVICES[0]
+pub fn full() -> Gpu {
+    FULL.with(Gpu::clone)
 }
 
 /// An empty stage on each device.
 pub fn stages() -> impl Iterator<Item = Stage> {
-    DEVICES.iter().map(Stage::new)
+    [full(), device(plain)]
+        .into_iter()
+        .map(|gpu| Stage::new(&gpu))
 }
 
 pub fn at(x: f32, y: f32, z: f32) -> Transform {

@@ -9,7 +9,7 @@ use wsg_formats::{BakedFile, MAX_LEVELS};
 use wsg_runtime::{Camera, DEPTH_FORMAT, Gpu, Transform, VERTEX_BUFFERS, wgpu};
 
 use crate::{
-    methods::{FORMAT, SIZE, Sample, Targets, microseconds},
+    methods::{FORMAT, SIZE, Sample, Targets, microseconds, spin},
     worlds::World,
 };
 
@@ -116,12 +116,7 @@ impl Baseline {
         }
     }
 
-    pub fn frame(
-        &self,
-        gpu: &Gpu,
-        camera: &Camera,
-        targets: &Targets,
-    ) -> wsg_runtime::Result<Sample> {
+    pub fn frame(&self, gpu: &Gpu, camera: &Camera, targets: &Targets) -> Sample {
         let start = Instant::now();
         let px_per_unit = SIZE[1] as f32 / (2.0 * 30f32.to_radians().tan());
         let clip_from_world = camera
@@ -176,7 +171,7 @@ impl Baseline {
         encoder.map_buffer_on_submit(&self.results, wgpu::MapMode::Read, .., drop);
         gpu.queue().submit([encoder.finish()]);
         let cpu = microseconds(start);
-        gpu.wait()?;
+        spin(gpu);
         let frame = microseconds(start);
         let ticks: [u64; 4] = bytemuck::pod_read_unaligned(
             &self.results.get_mapped_range(..).expect("the GPU is done"),
@@ -185,13 +180,13 @@ impl Baseline {
         let [cull, draw] = [0, 2].map(|first| {
             (ticks[first + 1] - ticks[first]) as f32 * gpu.queue().get_timestamp_period() / 1000.0
         });
-        Ok(Sample {
+        Sample {
             cpu: Some(cpu),
             frame: Some(frame),
             cull: Some(cull),
             draw: Some(draw),
             ..Sample::default()
-        })
+        }
     }
 }
 

@@ -11,7 +11,6 @@ mod worlds;
 use std::{error::Error, time::Instant};
 
 use clap::{Parser, ValueEnum};
-use glam::Vec3;
 use methods::{Method, Sample, Targets, Way, microseconds};
 use worlds::World;
 use wsg_runtime::{Gpu, InstanceId, Result, Scene, VisibilityMode};
@@ -81,10 +80,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         .iter()
         .filter(|table| arguments.tables.is_empty() || arguments.tables.contains(table))
     {
-        println!(
-            "\n| Scene | Way | Visible | Triangles | Draw calls | GPU compute | GPU draw | CPU main pass | CPU frame | Frame | Frame p95 |"
-        );
-        println!("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+        if *table != Table::Moving {
+            println!(
+                "\n| Scene | Way | Visible | Triangles | Draw calls | GPU compute | GPU draw | CPU main pass | CPU frame | Frame | Frame p95 |"
+            );
+            println!("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+        }
         match table {
             Table::Instances => {
                 let ways = [&COMPARED[..], &PBR].concat();
@@ -215,61 +216,61 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// Times the calls that move instances together with the `begin_frame` that uploads them.
+    /// Times the calls that move instances, and then the `begin_frame` that uploads them.
     fn moving(&self, world: &World) -> Result<()> {
-        let count = world.instances.len();
+        let (mut scene, instances) = world.build(&self.gpu)?;
+        let count = instances.len();
         let mut shuffled: Vec<usize> = (0..count).collect();
         fastrand::Rng::with_seed(3).shuffle(&mut shuffled);
         let choices = [
-            ("the first tenth", (0..count / 10).collect()),
-            ("every tenth", (0..count).step_by(10).collect()),
-            ("a random tenth", shuffled[..count / 10].to_vec()),
+            ("The first tenth", (0..count / 10).collect()),
+            ("Every tenth", (0..count).step_by(10).collect()),
+            (
+                "A random tenth, in random order",
+                shuffled[..count / 10].to_vec(),
+            ),
         ];
-        let mut lines = Vec::new();
-        for (name, chosen) in choices {
-            let (times, movers) = (
-                std::cell::RefCell::new(Vec::new()),
-                std::cell::OnceCell::<Vec<_>>::new(),
-            );
-            self.run(
-                &format!("{count}, {name} moving"),
-                world,
-                &[FRUSTUM],
-                &|scene, instances, frame| {
-                    let movers = movers.get_or_init(|| {
-                        chosen
-                            .iter()
-                            .map(|&index| (instances[index], world.instances[index].1))
-                            .collect()
-                    });
-                    let (start, lift) = (Instant::now(), Vec3::Y * (frame % 10) as f32 * 0.1);
-                    for &(instance, at) in movers {
-                        scene.set_transform(
-                            instance,
-                            wsg_runtime::Transform {
-                                translation: at.translation + lift,
-                                ..at
-                            },
-                        )?;
-                    }
-                    let calls = microseconds(start);
-                    drop(scene.begin_frame()?);
-                    times.borrow_mut().push((calls, microseconds(start)));
-                    Ok(())
-                },
-            )?;
-            let times = times.into_inner();
-            let (calls, whole) = (
-                percentile(times.iter().map(|time| time.0), 0.5),
-                percentile(times.iter().map(|time| time.1), 0.5),
-            );
-            lines.push(format!("| {name} | {calls} | {whole} |"));
-        }
         println!(
-            "\n| {} moved | CPU, the calls | CPU, with the upload |\n|---|--:|--:|\n{}",
-            count / 10,
-            lines.join("\n")
+            "\n| Moved, of {count} | With | CPU, the calls | CPU, with the upload | GPU |\n|---|---|--:|--:|--:|"
         );
+        for (name, chosen) in choices {
+            let mut changes: Vec<_> = chosen
+                .iter()
+                .map(|&index| (instances[index], world.instances[index].1))
+                .collect();
+            for call in ["set_transforms", "set_transform"] {
+                let mut times = Vec::new();
+                for _ in 0..self.arguments.rounds * TURN.1 {
+                    changes
+                        .iter_mut()
+                        .for_each(|(_, transform)| transform.translation.y += 0.01);
+                    let start = Instant::now();
+                    match call {
+                        "set_transforms" => scene.set_transforms(&changes)?,
+                        _ => changes
+                            .iter()
+                            .try_for_each(|&(id, to)| scene.set_transform(id, to))?,
+                    }
+                    let (calls, frame) = (microseconds(start), scene.begin_frame()?);
+                    let whole = microseconds(start);
+                    let mut encoder = self
+                        .gpu
+                        .device()
+                        .create_command_encoder(&Default::default());
+                    frame.finish(&mut encoder)?;
+                    self.gpu.queue().submit([encoder.finish()]);
+                    methods::spin(&self.gpu);
+                    times.push([
+                        Some(calls),
+                        Some(whole),
+                        scene.stats().and_then(|stats| stats.gpu_us("derive")),
+                    ]);
+                }
+                let cells = [0, 1, 2]
+                    .map(|column| percentile(times.iter().filter_map(|row| row[column]), 0.5));
+                println!("| {name} | `{call}` | {} |", cells.join(" | "));
+            }
+        }
         Ok(())
     }
 }

@@ -37,6 +37,12 @@ pub fn microseconds(since: Instant) -> f32 {
     since.elapsed().as_secs_f32() * 1e6
 }
 
+/// Waits for the GPU without sleeping, which would slow the core for the next frame.
+pub fn spin(gpu: &Gpu) {
+    let is_busy = |status: wgpu::PollStatus| !status.is_queue_empty();
+    while gpu.device().poll(wgpu::PollType::Poll).is_ok_and(is_busy) {}
+}
+
 pub struct Targets {
     pub color: wgpu::TextureView,
     depth: wgpu::TextureView,
@@ -129,7 +135,7 @@ impl Method {
     ) -> Result<Sample> {
         let (gpu, start) = (scene.gpu().clone(), Instant::now());
         let main_cpu = match self {
-            Self::Baseline(baseline) => return baseline.frame(&gpu, camera, targets),
+            Self::Baseline(baseline) => return Ok(baseline.frame(&gpu, camera, targets)),
             Self::Flat(mode, parts) => {
                 scene.set_visibility_mode(*mode);
                 change(scene)?;
@@ -144,7 +150,7 @@ impl Method {
             }
         };
         let cpu = main_cpu.is_none().then(|| microseconds(start));
-        gpu.wait()?;
+        spin(&gpu);
         let frame = main_cpu.is_none().then(|| microseconds(start));
         let stats = scene.take_stats().pop();
         let total = |names: &[&str]| {
