@@ -35,7 +35,8 @@ impl Input {
     }
 
     pub(crate) fn advance_to(&mut self, time: f32) {
-        (self.delta, self.time) = (time - self.time, time);
+        self.delta += time - self.time;
+        self.time = time;
     }
 
     /// Forgets what a frame has now seen.

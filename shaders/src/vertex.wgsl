@@ -15,6 +15,8 @@ struct WsgVertex {
     clip_position: vec4f,
     // Add `wsg_view.eye` for the world position.
     relative_position: vec3f,
+    // The mesh's origin in the same space, for a shader that turns or bends the mesh about it.
+    relative_origin: vec3f,
     normal: vec3f,
     // The bitangent is `cross(normal, tangent.xyz) * tangent.w`.
     tangent: vec4f,
@@ -208,6 +210,7 @@ fn wsg_vertex(in: WsgVertexInput) -> WsgVertex {
     let words = wsg_words_of(in.index, index);
     var out: WsgVertex;
     out.relative_position = wsg_relative_position(posed);
+    out.relative_origin = vec4f(0.0, 0.0, 0.0, 1.0) * wsg_worlds[in.placement] - wsg_view.eye;
     out.clip_position = wsg_view.clip_from_relative * vec4f(out.relative_position, 1.0);
 
     // Cofactors carry normals through any transform, even one that flattens the mesh.

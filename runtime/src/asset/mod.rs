@@ -89,8 +89,7 @@ impl Asset {
             }};
         }
         let rig = Rig::new(contents, most_rows)?;
-        let mut rest = vec![[0; 4]; rig.prefab().rows as usize];
-        rig.evaluate(rig.rest(), &mut Vec::new(), &mut rest);
+        let rest = rig.block_of(rig.rest());
         let asset = Self {
             id,
             path: file.path.clone().or_else(|| before?.path.clone()),

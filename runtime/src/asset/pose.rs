@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Affine3A;
+use wsg_formats::Aabb;
 
 use super::{Asset, Locals};
 use crate::{ClipId, NodeId, Result, Transform, error::require};
@@ -62,6 +63,12 @@ impl Pose {
     /// The same, to blend into.
     pub fn values_mut(&mut self) -> (&mut [Transform], &mut [f32]) {
         (&mut self.locals.nodes, &mut self.locals.weights)
+    }
+
+    /// A box round the prefab in this pose, unless it has nothing to draw.
+    pub fn bounds(&self) -> Option<Aabb> {
+        let rig = &self.asset.rig;
+        rig.bounds(&rig.block_of(&self.locals))
     }
 
     /// The transform from a node's space to the prefab's, to attach something by.

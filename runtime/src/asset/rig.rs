@@ -415,6 +415,13 @@ impl Rig {
             .is_sign_negative()
     }
 
+    /// The prefab's block in a pose.
+    pub fn block_of(&self, locals: &Locals) -> Vec<Row> {
+        let mut block = vec![[0; 4]; self.prefab().rows as usize];
+        self.evaluate(locals, &mut Vec::new(), &mut block);
+        block
+    }
+
     /// A box round the prefab in the pose of `block`.
     pub fn bounds(&self, block: &[Row]) -> Option<Aabb> {
         let of_member = |member: &Member| {

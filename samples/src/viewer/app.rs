@@ -1,6 +1,6 @@
 //! The viewer's state, and the order of its frame.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use wsg_runtime::{
     AssetFile, AssetId, InstanceId, RenderSettings, Renderer, Scene, ShadowSettings, Transform,
     Watcher,
@@ -18,10 +18,12 @@ use crate::{
     player::Player,
 };
 
+/// The most meshes that `--instances` may place. More would exhaust the memory before the device.
+const MOST_PLACEMENTS: u64 = 20_000_000;
 /// How many copies away shadows are seen.
 const SHADOW_CELLS: f32 = 24.0;
-/// Room round the rest pose for a clip to move in, as a share of the longest side.
-const ANIMATION_ROOM: f32 = 0.08;
+/// From the left of the usual view, so that shapes and shadows show.
+const TO_SUN: Vec3 = Vec3::new(-0.35, 0.7, 0.7);
 
 pub struct Viewer<'a> {
     args: &'a Args,
@@ -65,21 +67,28 @@ impl<'a> Viewer<'a> {
         }
     }
 
+    fn check_count(&self, scene: &Scene) -> Result<()> {
+        let each: usize = (scene.assets().map(|asset| asset.placement_count().max(1))).sum();
+        let placements = self
+            .args
+            .instances
+            .map_or(0, |copies| each as u64 * u64::from(copies.get()));
+        ensure!(
+            placements <= MOST_PLACEMENTS,
+            "{}: --instances would place {placements} meshes, and the limit is {MOST_PLACEMENTS}",
+            self.args.file_names()
+        );
+        Ok(())
+    }
+
     fn grid(&self, bounds: Aabb) -> Option<Grid> {
         Some(Grid::new(bounds, self.args.instances?.get()))
     }
 
-    fn aim(&mut self, mut bounds: Aabb, input: &Input, size: Vec2) -> Orbit {
-        let mut orbit = self.steered.unwrap_or_else(|| {
-            if let Some(grid) = self.grid(bounds) {
-                return grid.path(input.time);
-            }
-            if self.player.is_animating() {
-                let room = bounds.size().max_element() * ANIMATION_ROOM;
-                bounds.min = bounds.min.map(|low| low - room);
-                bounds.max = bounds.max.map(|high| high + room);
-            }
-            Orbit::framing(bounds, size.x / size.y, self.args.camera)
+    fn aim(&mut self, bounds: Aabb, input: &Input, size: Vec2) -> Orbit {
+        let mut orbit = self.steered.unwrap_or_else(|| match self.grid(bounds) {
+            Some(grid) => grid.path(input.time),
+            None => Orbit::framing(bounds, size.x / size.y, self.args.camera),
         });
         if (input.drag, input.pan, input.scroll) != (Vec2::ZERO, Vec2::ZERO, 0.0) {
             orbit.steer(input, size.y);
@@ -118,13 +127,14 @@ impl Game for Viewer<'_> {
         let (mut assets, mut boxes) = (Vec::new(), Vec::new());
         for (file, path) in files.into_iter().zip(&self.args.files) {
             let asset = (scene.load(&file)).with_context(|| path.display().to_string())?;
-            let bounds = scene.asset(asset)?.bounds();
+            let bounds = self.player.reach(scene, asset)?;
             if bounds.is_none() {
                 eprintln!("warning: {}: there is nothing to draw", path.display());
             }
             assets.push(asset);
             boxes.push(bounds);
         }
+        self.check_count(scene)?;
         let offsets = match self.args.in_place {
             true => vec![Vec3::ZERO; boxes.len()],
             false => layout::spread(&boxes),
@@ -155,10 +165,11 @@ impl Game for Viewer<'_> {
         input: &Input,
         target: &wgpu::TextureView,
     ) -> Result<()> {
-        if graphics.reload(scene)? && self.args.instances.is_none() {
-            graphics.measure(scene)?;
-        }
         input.pressed.iter().for_each(|&key| self.press(key, scene));
+        let has_changed = graphics.reload(scene)? || input.pressed.contains(&'n');
+        if has_changed && self.args.instances.is_none() {
+            graphics.measure(scene, &self.player)?;
+        }
         self.player.play(scene, &graphics.models, input.delta)?;
         let size = Vec2::new(
             target.texture().width() as f32,
@@ -167,6 +178,7 @@ impl Game for Viewer<'_> {
         let mut camera = self.aim(graphics.bounds, input, size).camera();
         camera.cut = input.pressed.contains(&'r');
         let settings = RenderSettings {
+            to_sun: TO_SUN,
             shadows: Some(self.shadows(graphics.bounds, camera.position)),
             ..Default::default()
         };
@@ -192,10 +204,10 @@ impl Graphics {
     }
 
     /// Takes the bounds afresh, so that a camera which was not steered goes on framing them.
-    fn measure(&mut self, scene: &Scene) -> Result<()> {
+    fn measure(&mut self, scene: &Scene, player: &Player) -> Result<()> {
         let (mut boxes, mut offsets) = (Vec::new(), Vec::new());
         for (asset, copies) in &self.models {
-            boxes.push(scene.asset(*asset)?.bounds());
+            boxes.push(player.reach(scene, *asset)?);
             offsets.push(scene.transform(copies[0])?.translation);
         }
         self.bounds = layout::whole(&boxes, &offsets);

@@ -64,6 +64,16 @@ pub enum Show {
 }
 
 impl Args {
+    /// Parses the command line, or exits.
+    pub fn read() -> Self {
+        let mut args: Self = clap::Parser::parse();
+        // The pyramid holds what was visible the frame before, so the first frame's is empty.
+        if args.output.headless && matches!(args.show, Some(Show::Pyramid)) {
+            args.output.frames = args.output.frames.or(NonZeroU32::new(2));
+        }
+        args
+    }
+
     /// The files, for a title or a message.
     pub fn file_names(&self) -> String {
         match &self.files[..] {

@@ -15,10 +15,9 @@ use std::{
 use anyhow::Result;
 use app::Viewer;
 use args::Args;
-use clap::Parser;
 
 fn main() -> ExitCode {
-    match view(&Args::parse()) {
+    match view(&Args::read()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");

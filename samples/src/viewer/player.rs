@@ -3,13 +3,15 @@
 use anyhow::{Result, bail};
 use wsg_runtime::{
     Asset, AssetFile, AssetId, ClipId, InstanceId, Scene,
-    formats::{Label, Metadata},
+    formats::{Aabb, Label, Metadata},
 };
 
 use crate::args::Args;
 
 /// Each copy is this share of the clip ahead of the one before, so that a crowd is out of step.
 const STAGGER: f32 = 0.381_966;
+/// How finely a clip is sampled to find how far it reaches.
+const REACH_STEPS: u32 = 32;
 
 /// A clip is looked up afresh in each frame, since a reload may bring it, move it or take it away.
 pub struct Player {
@@ -56,8 +58,18 @@ impl Player {
         })
     }
 
-    pub fn is_animating(&self) -> bool {
-        self.name.is_some() || self.number.is_some()
+    /// The box that an asset stays in through its clip, or at rest if it does not have it.
+    pub fn reach(&self, scene: &Scene, asset: AssetId) -> Result<Option<Aabb>> {
+        let Some(clip) = self.clip_of(scene.asset(asset)?) else {
+            return Ok(scene.asset(asset)?.bounds());
+        };
+        let step = scene.asset(asset)?.clip_duration(clip)? / REACH_STEPS as f32;
+        let (mut pose, mut boxes) = (scene.rest_pose(asset)?, Vec::new());
+        for index in 0..=REACH_STEPS {
+            pose.sample(clip, step * index as f32)?;
+            boxes.extend(pose.bounds());
+        }
+        Ok(boxes.into_iter().reduce(Aabb::union))
     }
 
     /// Starts the next clip of the file that has the most, and tells which it is.
