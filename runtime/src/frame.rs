@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::{
-    Camera, Phase, Pipelines, Result, Scene, View, VisibilityMode,
+    Camera, Phase, Pipelines, Result, Scene, View,
     error::require,
     handle::next_serial,
     stats::{CulledView, Timers},
@@ -102,9 +102,8 @@ impl<'a> Frame<'a> {
         pipelines: &Pipelines,
     ) -> Result<()> {
         self.check_culled(view)?;
-        let needs_late = matches!(phase, Phase::Late | Phase::Solid | Phase::All);
         require(
-            !(needs_late && view.is_late_due),
+            !(phase.has_late() && view.is_late_due),
             "cull_late must come before the late draws",
         )?;
         self.draw_calls
@@ -155,13 +154,9 @@ impl<'a> Frame<'a> {
         )?;
         view.frame = Some(self.serial);
         self.late_culls_due += usize::from(view.is_late_due);
-        let on_gpu = view
-            .gpu
-            .as_ref()
-            .filter(|_| view.mode != VisibilityMode::Direct);
         self.views.push(CulledView {
             stats,
-            counters: on_gpu.map(|lists| lists.counters.raw.clone()),
+            counters: view.gpu_lists().map(|lists| lists.counters.raw.clone()),
         });
         Ok(())
     }

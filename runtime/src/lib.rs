@@ -30,7 +30,6 @@ mod forward;
 mod frame;
 mod gpu;
 mod handle;
-mod kernels;
 mod memory;
 mod pipelines;
 mod records;

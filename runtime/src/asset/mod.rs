@@ -1,6 +1,5 @@
 //! What the CPU keeps of a loaded file.
 
-mod clips;
 mod pose;
 mod rig;
 mod roster;

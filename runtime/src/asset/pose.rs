@@ -79,10 +79,3 @@ impl Pose {
             .prefab_from_node(&self.locals, self.asset.node_index(node)?))
     }
 }
-
-impl Locals {
-    pub(crate) fn reset(&mut self, rest: &Self) {
-        self.nodes.clone_from(&rest.nodes);
-        self.weights.clone_from(&rest.weights);
-    }
-}

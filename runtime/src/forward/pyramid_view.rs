@@ -56,8 +56,7 @@ impl PyramidView {
         level: u32,
     ) {
         let Some(lists) = view
-            .gpu
-            .as_ref()
+            .gpu_lists()
             .filter(|_| view.mode == VisibilityMode::GpuOcclusion)
         else {
             return;

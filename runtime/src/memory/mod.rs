@@ -2,10 +2,12 @@
 
 mod buffers;
 mod ranges;
+mod staging;
 mod upload;
 
 pub(crate) use buffers::{Arena, Buffer, Mirror};
-pub(crate) use upload::{STAGING_BYTES, Staging, Upload};
+pub(crate) use staging::Staging;
+pub(crate) use upload::Upload;
 
 /// Indices into a table.
 pub(crate) type Span = std::ops::Range<u32>;

@@ -1,120 +1,22 @@
 //! Copies to video memory.
 //!
 //! `Queue::write_buffer` copies on one thread into fresh memory. Large uploads go instead through
-//! a few reused staging buffers, which all cores fill while the GPU drains the ones before.
+//! the staging buffers, which all cores fill.
 
-use std::{
-    borrow::Cow,
-    collections::VecDeque,
-    ops::Range,
-    sync::{
-        Arc, PoisonError,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use rayon::prelude::*;
 use wgpu::WriteOnly;
 
-use crate::{Gpu, Result, gpu::lost};
+use crate::{Gpu, Result};
 
-/// The size of a full staging buffer.
-pub(crate) const STAGING_BYTES: usize = 16 << 20;
-const STAGING_BUFFERS: usize = 4;
 /// What one thread copies at a time.
 const TASK_BYTES: usize = 256 << 10;
 /// Below this, the queue's own writes cost less than a submit.
 const SMALL_BYTES: usize = 512 << 10;
-/// The queue holds its writes' memory until a submit, so one is made after this many.
-const MOST_UNSUBMITTED: usize = 1024;
 /// Bytes made for an upload are sent once there are this many, so that the heap stays small.
 const MOST_OWNED_BYTES: usize = 1 << 20;
 const ROW_ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
-
-/// The staging buffers, oldest first.
-#[derive(Default)]
-pub(crate) struct Staging {
-    ring: VecDeque<Stage>,
-    pub unsubmitted: usize,
-}
-
-struct Stage {
-    buffer: wgpu::Buffer,
-    last_use: Option<wgpu::SubmissionIndex>,
-    is_mapped: Arc<AtomicBool>,
-}
-
-impl Gpu {
-    pub(crate) fn staging(&self) -> std::sync::MutexGuard<'_, Staging> {
-        self.0
-            .staging
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Lends `size` bytes of staging memory to `fill`, then submits the copies that `copy` records.
-    pub(crate) fn stage(
-        &self,
-        size: usize,
-        fill: impl FnOnce(WriteOnly<[u8]>) -> Result<()>,
-        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
-    ) -> Result<()> {
-        let mut stage = self.mapped_stage(size)?;
-        fill(
-            stage
-                .buffer
-                .get_mapped_range_mut(..size as u64)
-                .map_err(lost)?
-                .slice(..),
-        )?;
-        stage.buffer.unmap();
-        stage.is_mapped.store(false, Ordering::Release);
-        let mut encoder = self.encoder();
-        copy(&mut encoder, &stage.buffer);
-        let is_mapped = Arc::clone(&stage.is_mapped);
-        encoder.map_buffer_on_submit(&stage.buffer, wgpu::MapMode::Write, .., move |result| {
-            is_mapped.store(result.is_ok(), Ordering::Release);
-        });
-        stage.last_use = self.queue().submit([encoder.finish()]);
-        if size <= STAGING_BYTES {
-            self.staging().ring.push_back(stage);
-        }
-        Ok(())
-    }
-
-    /// Takes the oldest buffer, unless that means waiting while the ring has room for another.
-    fn mapped_stage(&self, size: usize) -> Result<Stage> {
-        self.poll(wgpu::PollType::Poll)?;
-        let is_mapped = |stage: &Stage| stage.is_mapped.load(Ordering::Acquire);
-        let oldest = {
-            let ring = &mut self.staging().ring;
-            let is_full = ring.len() >= STAGING_BUFFERS;
-            ring.pop_front_if(|stage| is_full || is_mapped(stage))
-        };
-        if let Some(stage) = oldest {
-            if !is_mapped(&stage) {
-                self.poll(wgpu::PollType::Wait {
-                    submission_index: stage.last_use.clone(),
-                    timeout: None,
-                })?;
-            }
-            if is_mapped(&stage) && stage.buffer.size() >= size as u64 {
-                return Ok(stage);
-            }
-        }
-        let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
-        let rounded = size.next_power_of_two().min(self.staging_bytes()).max(size);
-        Ok(Stage {
-            buffer: self.create_buffer("bytes of staging memory", rounded as u64, usage)?,
-            last_use: None,
-            is_mapped: Arc::default(),
-        })
-    }
-
-    fn staging_bytes(&self) -> usize {
-        (self.0.limits.max_buffer_size.min(STAGING_BYTES as u64)) as usize
-    }
-}
 
 enum Target {
     Buffer {
@@ -305,17 +207,10 @@ impl<'a> Upload<'a> {
         if self.size >= SMALL_BYTES {
             return self.flush();
         }
-        if !self.pieces.is_empty() {
-            self.pieces
-                .iter()
-                .for_each(|piece| piece.send(self.gpu, None));
-            let mut staging = self.gpu.staging();
-            staging.unsubmitted += self.pieces.len();
-            if staging.unsubmitted > MOST_UNSUBMITTED {
-                staging.unsubmitted = 0;
-                self.gpu.queue().submit([]);
-            }
+        for piece in &self.pieces {
+            piece.send(self.gpu, None);
         }
+        self.gpu.count_queued_writes(self.pieces.len());
         Ok(())
     }
 

@@ -4,6 +4,7 @@ mod assets;
 mod create;
 mod dump;
 mod instances;
+mod placing;
 mod posing;
 
 pub use dump::MemoryUsage;
@@ -13,7 +14,7 @@ use crate::{
     Frame, FrameStats, Gpu, LodSettings, Result, VisibilityMode,
     handle::Pool,
     stats::{Recorder, Timers},
-    store::{Draws, Geometry, Loaded, Materials, Motions, Placements, Variants},
+    store::{Draws, GeometryBuffers, Loaded, Materials, Motions, Placements, Variants},
 };
 
 /// Assets and instances on one device.
@@ -24,7 +25,7 @@ pub struct Scene {
     pub(crate) assets: Pool<Loaded>,
     motions: Motions,
     instances: Vec<Option<Instance>>,
-    pub(crate) geometry: Geometry,
+    pub(crate) geometry: GeometryBuffers,
     pub(crate) materials: Materials,
     pub(crate) placements: Placements,
     pub(crate) variants: Variants,
@@ -46,7 +47,7 @@ impl Scene {
             assets: Pool::default(),
             motions: Motions::default(),
             instances: Vec::new(),
-            geometry: Geometry::new(gpu)?,
+            geometry: GeometryBuffers::new(gpu)?,
             materials: Materials::new(gpu)?,
             placements: Placements::new(gpu)?,
             variants: Variants::new(gpu)?,

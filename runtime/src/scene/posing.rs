@@ -10,7 +10,7 @@ use crate::{
     error::require,
     memory::Span,
     records::Row,
-    store::{STALE_INSTANCE, Source},
+    store::Source,
 };
 
 const NOT_FINITE: &str = "a pose must be finite";
@@ -90,10 +90,9 @@ impl Scene {
     /// Sets the matrices from the bind pose to the instance's space, one for each of a prefab's
     /// [`Asset::joints`](crate::Asset::joints), or for each joint of a mesh on its own.
     pub fn set_joint_matrices(&mut self, id: InstanceId, matrices: &[Affine3A]) -> Result<()> {
-        let instance = self.instance(id)?;
-        let joints = instance.source.layout(self.asset(instance.asset)?).joints;
+        let (_, layout) = self.instance(id)?.rig(&self.assets)?;
         require(
-            matrices.len() == joints as usize,
+            matrices.len() == layout.joints as usize,
             "there must be one matrix for each joint",
         )?;
         require(matrices.iter().all(Affine3A::is_finite), NOT_FINITE)?;
@@ -143,19 +142,9 @@ impl Scene {
         edit: impl FnOnce(&Rig, Layout, &mut [Row]),
     ) -> Result<()> {
         let block = self.own_block(id)?;
-        let instance = self.instance(id)?;
-        let asset = &self
-            .assets
-            .get(instance.asset.0)
-            .ok_or(STALE_INSTANCE)?
-            .asset;
-        let layout = instance.source.layout(asset);
-        let flipped = flips(
-            &asset.rig,
-            layout,
-            self.placements.poses.edit(&block),
-            |block| edit(&asset.rig, layout, block),
-        );
+        let (rig, layout) = self.instance(id)?.rig(&self.assets)?;
+        let block = self.placements.poses.edit(&block);
+        let flipped = flips(rig, layout, block, |block| edit(rig, layout, block));
         self.posed(id, flipped)
     }
 

@@ -9,7 +9,7 @@ use wsg_formats::{BakedFile, MorphDelta, NONE, Part, Topology};
 
 use crate::{
     AssetFile, Gpu, Result,
-    memory::{Arena, Buffer, STAGING_BYTES, Span, Upload},
+    memory::{Arena, Buffer, Span, Upload},
     records::PartRecord,
 };
 
@@ -18,7 +18,7 @@ const BLOCK: u32 = 32;
 const POSITION_BYTES: usize = 12;
 const MORPH_WORDS: u32 = size_of::<MorphDelta>() as u32 / 4;
 
-pub(crate) struct Geometry {
+pub(crate) struct GeometryBuffers {
     /// In blocks of vertices.
     pub positions: Arena,
     pub blocks: Buffer,
@@ -66,7 +66,7 @@ fn staged_bytes(part: &Part) -> usize {
     stream_bytes(part).iter().map(Range::len).sum()
 }
 
-impl Geometry {
+impl GeometryBuffers {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
             positions: Arena::new(
@@ -245,7 +245,7 @@ fn decode_and_upload(
         while let Some(more) = parts
             .get(end)
             .map(staged_bytes)
-            .filter(|more| size + more <= STAGING_BYTES)
+            .filter(|more| size + more <= gpu.staging_bytes())
         {
             (end, size) = (end + 1, size + more);
         }

@@ -5,7 +5,8 @@ use wsg_formats::{Material, NONE, Slot};
 
 use super::{
     Loaded,
-    textures::{Maps, TextureSets, upload_image},
+    images::upload_image,
+    textures::{Maps, TextureSets},
 };
 use crate::{
     AssetFile, Gpu, Result,

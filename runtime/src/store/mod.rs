@@ -2,6 +2,7 @@
 
 mod draws;
 mod geometry;
+mod images;
 mod loaded;
 mod materials;
 mod motions;
@@ -10,7 +11,7 @@ mod textures;
 mod variants;
 
 pub(crate) use draws::{BatchKey, Draws};
-pub(crate) use geometry::Geometry;
+pub(crate) use geometry::GeometryBuffers;
 pub(crate) use loaded::{Loaded, Override, Source};
 pub(crate) use materials::Materials;
 pub(crate) use motions::{Motions, STALE_INSTANCE, check_finite};

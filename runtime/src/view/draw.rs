@@ -1,7 +1,7 @@
 //! Records a view's lists into a render pass.
 
 use super::{
-    View, VisibilityMode,
+    View,
     cpu::Commands,
     gpu::{COMMAND_BYTES, GpuLists, command_offsets},
 };
@@ -24,6 +24,12 @@ pub enum Phase {
     Blended,
     /// Solid, then blended.
     All,
+}
+
+impl Phase {
+    pub(crate) fn has_late(self) -> bool {
+        matches!(self, Self::Late | Self::Solid | Self::All)
+    }
 }
 
 /// Binds only what changes, and counts the calls.
@@ -57,26 +63,19 @@ impl View {
             bound: None,
             calls: 0,
         };
-        let gpu = self
-            .gpu
-            .as_ref()
-            .filter(|_| self.mode != VisibilityMode::Direct);
+        let (cpu, gpu) = (&self.cpu_lists, self.gpu_lists());
         if matches!(phase, Phase::Early | Phase::Solid | Phase::All) {
             match gpu {
                 Some(lists) => recording.culled_on_gpu(lists, 0),
-                None => recording.culled_on_cpu(&self.cpu.list.raw, &self.cpu.solid, None),
+                None => recording.culled_on_cpu(&cpu.list.raw, &cpu.solid, None),
             }
         }
-        if let Some(lists) = gpu
-            .filter(|_| self.has_late && matches!(phase, Phase::Late | Phase::Solid | Phase::All))
-        {
+        if let Some(lists) = gpu.filter(|_| self.has_late && phase.has_late()) {
             recording.culled_on_gpu(lists, 1);
         }
         if matches!(phase, Phase::Blended | Phase::All) {
-            let indirect = gpu
-                .and(self.cpu.indirect.as_ref())
-                .map(|buffer| &buffer.raw);
-            recording.culled_on_cpu(&self.cpu.list.raw, &self.cpu.blended, indirect);
+            let indirect = gpu.and(cpu.indirect.as_ref()).map(|buffer| &buffer.raw);
+            recording.culled_on_cpu(&cpu.list.raw, &cpu.blended, indirect);
         }
         recording.calls
     }

@@ -4,8 +4,7 @@ mod cpu;
 mod draw;
 mod gpu;
 mod lod;
-
-use std::{fmt, str::FromStr};
+mod mode;
 
 use bytemuck::Zeroable;
 use cpu::CpuLists;
@@ -13,55 +12,16 @@ pub use draw::Phase;
 use glam::Vec4;
 use gpu::GpuLists;
 pub use lod::{LodPolicy, LodSettings};
+pub use mode::VisibilityMode;
 use wsg_formats::MAX_LEVELS;
 
 use crate::{
-    Camera, Error, Gpu, InstanceId, NodeId, Result, Scene, ViewStats,
+    Camera, Gpu, InstanceId, NodeId, Result, Scene, ViewStats,
     bindings::BufferGroup,
     error::{require, within_limit},
     records::{CullRecord, ViewRecord},
     stats::Timers,
 };
-
-/// A way to find what is visible. All give the same picture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum VisibilityMode {
-    /// Culling on the CPU, and plain draws. It is the reference, and the fallback on a device
-    /// without compute or indirect draws.
-    Direct,
-    /// A compute pass culls by frustum, chooses levels and writes the draws.
-    #[default]
-    GpuFrustum,
-    /// The same, and what lies behind other things is culled against a depth pyramid.
-    GpuOcclusion,
-}
-
-impl VisibilityMode {
-    /// Every mode.
-    pub const ALL: [Self; 3] = [Self::Direct, Self::GpuFrustum, Self::GpuOcclusion];
-
-    /// `direct`, `gpu-frustum` or `gpu-occlusion`.
-    pub fn name(self) -> &'static str {
-        ["direct", "gpu-frustum", "gpu-occlusion"][self as usize]
-    }
-}
-
-impl fmt::Display for VisibilityMode {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(self.name())
-    }
-}
-
-impl FromStr for VisibilityMode {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|mode| mode.name() == name);
-        found.ok_or(Error::Invalid(
-            "the visibility modes are direct, gpu-frustum and gpu-occlusion",
-        ))
-    }
-}
 
 /// What a view is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,13 +50,13 @@ pub struct Drawn {
 /// for each, and give it to [`Frame::cull`](crate::Frame::cull) once a frame.
 pub struct View {
     kind: ViewKind,
-    owner: Gpu,
+    gpu: Gpu,
     pub(crate) uniform: wgpu::Buffer,
     /// What the uniform buffer holds.
     record: CullRecord,
     group: BufferGroup,
-    cpu: CpuLists,
-    pub(crate) gpu: Option<GpuLists>,
+    cpu_lists: CpuLists,
+    gpu_lists: Option<GpuLists>,
     pub(crate) mode: VisibilityMode,
     /// The camera and size of the last cull that was not frozen.
     culled_with: Option<(Camera, [u32; 2])>,
@@ -113,12 +73,12 @@ impl View {
         let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
         Ok(Self {
             kind,
-            owner: gpu.clone(),
+            gpu: gpu.clone(),
             uniform: gpu.create_buffer("bytes of a view", size_of::<CullRecord>() as u64, usage)?,
             record: CullRecord::zeroed(),
             group: BufferGroup::default(),
-            cpu: CpuLists::new(gpu)?,
-            gpu: gpu
+            cpu_lists: CpuLists::new(gpu)?,
+            gpu_lists: gpu
                 .capabilities()
                 .gpu_culling
                 .then(|| GpuLists::new(gpu))
@@ -141,9 +101,9 @@ impl View {
     /// Waits for the GPU, and lists what the view drew in the last frame, in order of instance.
     /// Call it after the submit, and before changing the scene.
     pub fn read_back(&self, scene: &Scene) -> Result<Vec<Drawn>> {
-        let entries = match &self.gpu {
-            Some(gpu) if self.mode != VisibilityMode::Direct => gpu.read_back(scene)?,
-            _ => self.cpu.visible.clone(),
+        let entries = match self.gpu_lists() {
+            Some(lists) => lists.read_back(scene)?,
+            None => self.cpu_lists.visible.clone(),
         };
         let owners = scene.owners(entries.iter().map(|&(slot, _)| slot));
         let describe = |(owner, &(_, bucket)): (Option<_>, &(u32, u32))| {
@@ -162,6 +122,11 @@ impl View {
         Ok(drawn)
     }
 
+    /// What the GPU listed, if the last cull ran there.
+    pub(crate) fn gpu_lists(&self) -> Option<&GpuLists> {
+        (self.gpu_lists.as_ref()).filter(|_| self.mode != VisibilityMode::Direct)
+    }
+
     /// Culls in one phase, or in the first of two if `can_occlude`. Gives what the CPU counted.
     pub(crate) fn cull(
         &mut self,
@@ -172,7 +137,7 @@ impl View {
         can_occlude: bool,
     ) -> Result<ViewStats> {
         let gpu = &scene.gpu;
-        require(gpu.is(&self.owner), "the view is of another device")?;
+        require(gpu.is(&self.gpu), "the view is of another device")?;
         require(
             camera.is_valid(),
             "a camera needs finite values, a unit rotation, and a near plane before the far one",
@@ -215,8 +180,8 @@ impl View {
         (self.record, self.mode, self.is_late_due) = (record, mode, self.has_late);
 
         let sort_along = (self.kind == ViewKind::Camera).then(|| camera.forward());
-        let counted = self.cpu.cull(scene, &record, is_direct, sort_along)?;
-        if let Some(lists) = self.gpu.as_mut().filter(|_| !is_direct) {
+        let counted = self.cpu_lists.cull(scene, &record, is_direct, sort_along)?;
+        if let Some(lists) = self.gpu_lists.as_mut().filter(|_| !is_direct) {
             lists.prepare(
                 scene,
                 encoder,
@@ -253,7 +218,7 @@ impl View {
         (encoder, timers): (&mut wgpu::CommandEncoder, &mut Timers),
         depth: &wgpu::TextureView,
     ) -> Result<()> {
-        let Some(lists) = self.gpu.as_mut().filter(|_| self.is_late_due) else {
+        let Some(lists) = self.gpu_lists.as_mut().filter(|_| self.is_late_due) else {
             return Ok(());
         };
         let texture = depth.texture();

@@ -157,7 +157,7 @@ fn exercise(stage: &mut Stage, file: &AssetFile, mode: VisibilityMode) {
 /// `WSG_TEST_MUTATIONS` sets how many are tried on each device.
 #[test]
 fn whatever_the_reader_accepts_can_be_loaded_and_drawn() {
-    let mut kinds = crate::animation::rigged(wsg_tests::shapes::skinned_cylinder(2));
+    let mut kinds = crate::rigs::rigged(wsg_tests::shapes::skinned_cylinder(2));
     kinds.meshes.extend([
         ball(Vec3::ZERO, 1),
         mesh(&[wsg_tests::shapes::morphing_square(1)]),

@@ -6,12 +6,16 @@
 mod animation;
 mod faults;
 mod film;
+#[cfg(feature = "bake")]
+mod imported;
 mod levels;
 mod materials;
 mod modes;
 mod overrides;
 mod own_shaders;
+mod posing;
 mod reload;
+mod rigs;
 mod scene;
 mod shadows;
 mod shapes;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use wsg_runtime::{
-    AssetFile, Error, Transform,
+    AssetFile, AssetId, Error, Transform,
     formats::{Asset, ImageFormat},
     glam::Vec3,
 };
@@ -54,6 +54,16 @@ fn save(path: &Path, asset: &Asset) {
     let fresh = path.with_extension("tmp");
     std::fs::write(&fresh, bytes(asset)).unwrap();
     std::fs::rename(fresh, path).unwrap();
+}
+
+fn place_red_row(stage: &mut Stage, path: &Path) -> AssetId {
+    save(path, &row(&["red"]));
+    let asset = stage.scene.load_baked(path).unwrap();
+    stage
+        .scene
+        .spawn_prefab(asset, Transform::IDENTITY)
+        .unwrap();
+    asset
 }
 
 #[test]
@@ -123,12 +133,7 @@ fn handles_instances_and_transforms_survive_and_follow_names() {
 fn a_bad_file_leaves_the_old_asset_showing() {
     let (folder, mut stage) = (tempfile::tempdir().unwrap(), Stage::new(&full()));
     let path = folder.path().join("row.wsgmesh");
-    save(&path, &row(&["red"]));
-    let asset = stage.scene.load_baked(&path).unwrap();
-    stage
-        .scene
-        .spawn_prefab(asset, Transform::IDENTITY)
-        .unwrap();
+    let asset = place_red_row(&mut stage, &path);
     let good = bytes(&row(&["green"]));
     for bad in [
         &good[..0],
@@ -226,12 +231,7 @@ fn the_watcher_follows_renames_broken_saves_and_replaced_folders() {
         root.path().join("baked/row.wsgmesh"),
     );
     std::fs::create_dir(&folder).unwrap();
-    save(&path, &row(&["red"]));
-    let asset = stage.scene.load_baked(&path).unwrap();
-    stage
-        .scene
-        .spawn_prefab(asset, Transform::IDENTITY)
-        .unwrap();
+    place_red_row(&mut stage, &path);
     let mut watcher = wsg_runtime::Watcher::new().unwrap();
     let mut next = |patience_ms: u64| {
         let deadline = Instant::now() + Duration::from_millis(patience_ms);

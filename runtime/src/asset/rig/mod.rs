@@ -1,17 +1,18 @@
-//! From nodes to the block of poses that the GPU reads for an instance.
+//! A file's nodes, joints and clips, and the layout of the block of poses that the GPU reads for
+//! an instance.
 //!
 //! A block is rows of 16 bytes. It starts with the joint matrices. Then each placement has its
 //! matrix and, if it deforms, the rows that `WSG_DEFORMED` describes.
 
-use glam::{Affine3A, Quat, Vec3A, Vec4};
-use wsg_formats::{Aabb, Attributes, BakedFile, Channel, Clip, Mesh, MorphTarget, NONE, Sphere};
+mod block;
+mod bounds;
+mod clips;
 
-use crate::{
-    Result, Transform,
-    error::within_limit,
-    records::{Row, from_rows, to_rows},
-    transform::largest_stretch,
-};
+pub(crate) use bounds::posed_bounds;
+use glam::{Affine3A, Quat};
+use wsg_formats::{Attributes, BakedFile, Channel, Clip, Mesh, MorphTarget, NONE, Sphere};
+
+use crate::{Result, Transform, error::within_limit};
 
 const MATRIX_ROWS: usize = 3;
 const SPHERE_ROW: usize = 3;
@@ -51,11 +52,18 @@ pub(crate) struct Locals {
     pub weights: Vec<f32>,
 }
 
+impl Locals {
+    pub fn reset(&mut self, rest: &Self) {
+        self.nodes.clone_from(&rest.nodes);
+        self.weights.clone_from(&rest.weights);
+    }
+}
+
 pub(crate) struct Rig {
     pub meshes: Vec<Mesh>,
     pub clips: Vec<Clip>,
-    pub channels: Vec<Channel>,
-    pub floats: Vec<f32>,
+    channels: Vec<Channel>,
+    floats: Vec<f32>,
     /// Each joint's node and inverse bind matrix.
     pub joints: Vec<(u32, Affine3A)>,
     /// Each node's parent, and where its matrix is in the floats.
@@ -263,208 +271,4 @@ impl Rig {
         }
         marked
     }
-
-    /// Fills a prefab's block. `worlds` is scratch space.
-    pub fn evaluate(&self, locals: &Locals, worlds: &mut Vec<Affine3A>, block: &mut [Row]) {
-        worlds.clear();
-        for (node, &(parent, _)) in self.links.iter().enumerate() {
-            let local = self.parent_from_node(locals, node);
-            worlds.push(
-                worlds
-                    .get(parent as usize)
-                    .map_or(local, |&parent| parent * local),
-            );
-        }
-        let joints = self
-            .joints
-            .iter()
-            .map(|&(node, joint_from_mesh)| worlds[node as usize] * joint_from_mesh);
-        set_joints(block, joints);
-        for member in &self.members {
-            // As in glTF, the joints alone place a skinned mesh.
-            let matrix = if member.first_joint == NONE {
-                worlds[member.node as usize]
-            } else {
-                Affine3A::IDENTITY
-            };
-            block[member.row as usize..][..MATRIX_ROWS].copy_from_slice(&to_rows(matrix));
-            if member.is_deformed {
-                self.set_weights(
-                    member,
-                    &locals.weights[member.first_weight as usize..],
-                    block,
-                );
-                self.measure(member, block);
-            }
-        }
-    }
-
-    /// Fills the block of a mesh on its own with its bind pose and default weights.
-    pub fn evaluate_alone(&self, layout: Layout, block: &mut [Row]) {
-        // The member's own matrix follows the joints'.
-        set_joints(block, (0..=layout.joints).map(|_| Affine3A::IDENTITY));
-        let targets = &self.targets[self.mesh_of(&layout.members[0]).targets()];
-        let weights: Vec<f32> = targets.iter().map(|target| target.weight).collect();
-        self.override_weights(layout, &weights, block);
-    }
-
-    /// Gives every member the first of `weights`, and zero for its further targets.
-    pub fn override_weights(&self, layout: Layout, weights: &[f32], block: &mut [Row]) {
-        for member in layout.members.iter().filter(|member| member.is_deformed) {
-            self.set_weights(member, weights, block);
-            self.measure(member, block);
-        }
-    }
-
-    pub fn override_joints(&self, layout: Layout, joints: &[Affine3A], block: &mut [Row]) {
-        set_joints(block, joints.iter().copied());
-        layout
-            .members
-            .iter()
-            .filter(|member| member.is_deformed)
-            .for_each(|member| self.measure(member, block));
-    }
-
-    fn set_weights(&self, member: &Member, weights: &[f32], block: &mut [Row]) {
-        let count = self.mesh_of(member).target_count as usize;
-        let stored = &mut block[member.row as usize + WEIGHTS_ROW..].as_flattened_mut()[..count];
-        let padded = weights.iter().chain(std::iter::repeat(&0.0));
-        stored
-            .iter_mut()
-            .zip(padded)
-            .for_each(|(stored, weight)| *stored = weight.to_bits());
-    }
-
-    /// Spheres that between them hold a deformed member, each with its stretch. A skinned vertex
-    /// is a weighted mean of points within them, so whatever is convex and holds them holds it.
-    fn posed_spheres(
-        &self,
-        member: &Member,
-        block: &[Row],
-    ) -> impl Iterator<Item = (Vec3A, f32, f32)> + Clone {
-        let mesh = self.mesh_of(member);
-        let weights = block[member.row as usize + WEIGHTS_ROW..].as_flattened();
-        let targets = self.targets[mesh.targets()].iter().zip(weights);
-        let morphed: f32 = targets
-            .map(|(target, &weight)| (target.reach * f32::from_bits(weight)).abs())
-            .sum();
-        let is_skinned = member.first_joint != NONE;
-        let bounds = if is_skinned {
-            &self.joint_bounds[mesh.joint_bounds()]
-        } else {
-            &[]
-        };
-        let joints = (member.first_joint as usize..)
-            .zip(bounds)
-            .filter(|(_, sphere)| sphere.radius >= 0.0);
-        let moved = joints.map(move |(joint, sphere)| {
-            let matrix = from_rows(&block[joint * MATRIX_ROWS..]);
-            let stretch = largest_stretch(matrix.matrix3);
-            (
-                matrix.transform_point3a(sphere.center.into()),
-                (sphere.radius + morphed) * stretch,
-                stretch,
-            )
-        });
-        let is_still = !is_skinned || self.is_part_rigid[member.mesh as usize];
-        moved.chain(is_still.then_some((
-            mesh.sphere.center.into(),
-            mesh.sphere.radius + morphed,
-            1.0,
-        )))
-    }
-
-    /// Sets a deformed member's bounds from the joints and weights in its block.
-    fn measure(&self, member: &Member, block: &mut [Row]) {
-        let (sphere, stretch) = {
-            let spheres = self.posed_spheres(member, block);
-            let (low, high) = corners(spheres.clone());
-            let center = (low + high) / 2.0;
-            let (radius, stretch) =
-                spheres.fold((0f32, 0f32), |(radius, most), (at, own, stretch)| {
-                    (radius.max(at.distance(center) + own), most.max(stretch))
-                });
-            (center.extend(radius), stretch)
-        };
-        let rows_back = match member.first_joint {
-            NONE => 0,
-            first => member.row - first * MATRIX_ROWS as u32,
-        };
-        block[member.row as usize + SPHERE_ROW] = bytemuck::cast(sphere);
-        block[member.row as usize + SKIN_ROW] = [stretch.to_bits(), rows_back, 0, 0];
-    }
-
-    /// Whether the block turns a member inside out.
-    pub fn is_mirrored(&self, member: &Member, block: &[Row]) -> bool {
-        let row = match (member.first_joint, member.row) {
-            (_, NONE) => return false,
-            (NONE, row) => row as usize,
-            (first, _) => {
-                let bounds = &self.joint_bounds[self.mesh_of(member).joint_bounds()];
-                (first as usize
-                    + bounds
-                        .iter()
-                        .position(|sphere| sphere.radius >= 0.0)
-                        .unwrap_or(0))
-                    * MATRIX_ROWS
-            }
-        };
-        from_rows(&block[row..])
-            .matrix3
-            .determinant()
-            .is_sign_negative()
-    }
-
-    /// The prefab's block in a pose.
-    pub fn block_of(&self, locals: &Locals) -> Vec<Row> {
-        let mut block = vec![[0; 4]; self.prefab().rows as usize];
-        self.evaluate(locals, &mut Vec::new(), &mut block);
-        block
-    }
-
-    /// A box round the prefab in the pose of `block`.
-    pub fn bounds(&self, block: &[Row]) -> Option<Aabb> {
-        let of_member = |member: &Member| {
-            let mut aabb = self.mesh_of(member).aabb;
-            if member.is_deformed {
-                let (low, high) = corners(self.posed_spheres(member, block));
-                aabb = Aabb {
-                    min: low.into(),
-                    max: high.into(),
-                };
-            }
-            let matrix = from_rows(&block[member.row as usize..]);
-            Aabb::of(
-                aabb.corners()
-                    .map(|corner| matrix.transform_point3a(corner.into()).into()),
-            )
-        };
-        self.members
-            .iter()
-            .filter_map(of_member)
-            .reduce(Aabb::union)
-    }
-}
-
-fn set_joints(block: &mut [Row], joints: impl Iterator<Item = Affine3A>) {
-    let matrices = block.as_chunks_mut::<MATRIX_ROWS>().0;
-    matrices
-        .iter_mut()
-        .zip(joints)
-        .for_each(|(rows, joint)| *rows = to_rows(joint));
-}
-
-/// The lowest and highest corner of the box round some spheres.
-fn corners(spheres: impl Iterator<Item = (Vec3A, f32, f32)>) -> (Vec3A, Vec3A) {
-    spheres.fold((Vec3A::MAX, Vec3A::MIN), |(low, high), (at, radius, _)| {
-        (low.min(at - radius), high.max(at + radius))
-    })
-}
-
-/// The sphere and the stretch in a deformed placement's rows.
-pub(crate) fn posed_bounds(rows: &[Row]) -> (Vec4, f32) {
-    (
-        bytemuck::cast(rows[SPHERE_ROW]),
-        f32::from_bits(rows[SKIN_ROW][0]),
-    )
 }

@@ -60,7 +60,7 @@ impl Kernel {
 }
 
 #[derive(Default)]
-pub(crate) struct Kernels {
+pub(super) struct Kernels {
     derive: OnceLock<Kernel>,
     cull: OnceLock<Kernel>,
     commands: OnceLock<Kernel>,
