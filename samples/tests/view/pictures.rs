@@ -105,9 +105,9 @@ fn the_camera_shadows_and_pyramid_follow_their_flags() {
     let ball = gltf.mesh("ball", &[shapes::sphere(4)]);
     gltf.place(json!({"mesh": ball, "translation": [0.2, 0.6, 0.2], "scale": [0.3, 0.3, 0.3]}));
     let folder = Folder::with(&gltf);
-    let usual = folder.render("a.wsgmesh --camera -20,50");
-    assert!(coverage(&folder.render("a.wsgmesh --camera -20,50,0.5")) < coverage(&usual) / 3.0);
-    let unshadowed = folder.render("a.wsgmesh --camera -20,50 --no-shadows");
+    let usual = folder.render("a.wsgmesh --camera 60,40");
+    assert!(coverage(&folder.render("a.wsgmesh --camera 60,40,0.5")) < coverage(&usual) / 3.0);
+    let unshadowed = folder.render("a.wsgmesh --camera 60,40 --no-shadows");
     assert!((0.002..0.1).contains(&difference(&unshadowed, &usual)));
     let pyramid = folder.render("a.wsgmesh --show pyramid");
     assert!(coverage(&pyramid) > 0.05 && pyramid[(0, 0)].0 == [0; 3]);
@@ -131,7 +131,7 @@ fn a_morph_plays_at_every_level_beside_a_file_without_the_clip() {
     folder.bake("still.wsgmesh", &rock(RED), &Options::default());
     for level in 0..4 {
         let args = format!(
-            "still.wsgmesh a.wsgmesh --camera 80,10 --animation rise --level {level} --time"
+            "still.wsgmesh a.wsgmesh --camera 88,0 --animation rise --level {level} --time"
         );
         let [flat, raised] = [0, 1].map(|time| folder.render(&format!("{args} {time}")));
         assert!(difference(&flat, &raised) > 0.003, "level {level}");
