@@ -18,7 +18,7 @@ use super::{
 
 /// A mesh's diagonal, in scaled units, is from this to twice this.
 const SCALED_SIZE: f64 = 1024.0;
-const TILE_TRIANGLES: usize = 8192;
+const TILE_TRIANGLES: usize = 5000;
 
 #[derive(Clone, Copy, Zeroable)]
 pub struct Vertex {

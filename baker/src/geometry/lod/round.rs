@@ -15,8 +15,8 @@ use crate::geometry::{
 };
 
 /// At least this many tiles go first, and at least one in [`WIDEST_STRIDE`].
-const LEADERS: usize = 10;
-const WIDEST_STRIDE: usize = 5;
+const LEADERS: usize = 6;
+const WIDEST_STRIDE: usize = 12;
 /// The leaders stop this far short, so that the others seldom overshoot.
 const CAUTION: f64 = 0.99;
 /// How many buckets further the leaders may go to make up the count; another round does the rest.
