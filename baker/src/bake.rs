@@ -4,7 +4,7 @@ use std::path::Path;
 
 use wsg_formats::{Asset, BakedFile, Encoded};
 
-use crate::{Error, Model, Options, Progress, geometry, texture};
+use crate::{Error, Model, Options, Progress, geometry, references, texture};
 
 /// A bake's settings. It runs on rayon's current pool.
 #[derive(Clone, Copy)]
@@ -70,12 +70,17 @@ impl<'a> Baker<'a> {
         let path = path.as_ref();
         self.options.validate()?;
         let model = Model::import(path, self.options)?;
-        self.bake(model).map_err(|error| error.in_file(path))
+        self.run(model).map_err(|error| error.in_file(path))
     }
 
-    /// Bakes a model in memory.
+    /// Bakes a model in memory. An index in it that refers to nothing is an error.
     pub fn bake(&self, model: Model) -> Result<Baked, Error> {
         self.options.validate()?;
+        references::check(&model)?;
+        self.run(model)
+    }
+
+    fn run(&self, model: Model) -> Result<Baked, Error> {
         let unwatched = Progress::default();
         let progress = self.progress.unwrap_or(&unwatched);
         let Model {

@@ -1,4 +1,22 @@
 //! Bakes glTF into `.wsgmesh`: welded, with LOD levels and GPU-ready textures.
+//!
+//! [`bake_path`] does what the command does, for a build script. [`Baker`] bakes one file or a
+//! [`Model`] in memory, and [`export_glb`] turns a baked file back into glTF.
+//!
+//! ```
+//! use wsg_bake::{Baker, Options, SourceMesh, formats::{BakedFile, Geometry}};
+//!
+//! let triangle = Geometry {
+//!     positions: vec![[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]],
+//!     indices: vec![0, 1, 2],
+//!     ..Geometry::default()
+//! };
+//! let mesh = SourceMesh { primitives: vec![triangle], ..SourceMesh::default() };
+//! let baked = Baker::new(&Options::default()).bake(mesh.into())?;
+//! let bytes = baked.encode().to_bytes();
+//! assert_eq!(BakedFile::parse(&bytes)?.meshes().len(), 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod bake;
 // Some of what these two modules work out is only for the command to show.
@@ -15,6 +33,7 @@ mod limits;
 mod model;
 mod options;
 mod progress;
+mod references;
 mod schema;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod settings;

@@ -20,6 +20,28 @@ pub struct SourceMesh {
     pub weights: Vec<f32>,
 }
 
+impl SourceMesh {
+    /// The primitives of every level.
+    pub(crate) fn geometries(&self) -> impl Iterator<Item = &Geometry> {
+        let coarser = self.authored_levels.iter().flatten();
+        self.primitives.iter().chain(coarser)
+    }
+
+    /// One more than the highest joint that moves a vertex.
+    pub(crate) fn joints_needed(&self) -> usize {
+        let vertices = self.geometries().flat_map(|geometry| &geometry.influences);
+        let pairs = vertices.flat_map(|vertex| vertex.joints.into_iter().zip(vertex.weights));
+        let counts = pairs.map(|(joint, weight)| {
+            if weight > 0.0 {
+                usize::from(joint) + 1
+            } else {
+                1
+            }
+        });
+        counts.max().unwrap_or(0)
+    }
+}
+
 /// An image before baking. The materials that use it decide how it is stored.
 #[derive(Clone, Debug)]
 pub struct SourceImage {

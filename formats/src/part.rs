@@ -270,26 +270,17 @@ impl PartData<'_> {
         }
     }
 
-    /// Each vertex's words from `attribute` on, or nothing if the part lacks it.
-    fn words_from(&self, attribute: Attributes) -> impl Iterator<Item = &[u32]> {
-        let attributes = self.part.layout.attributes;
-        let words = if attributes.contains(attribute) {
-            &self.attributes[..]
-        } else {
-            &[]
-        };
-        let at = attributes.word_of(attribute);
-        words
-            .chunks_exact(attributes.stride().max(1))
-            .map(move |vertex| &vertex[at..])
-    }
-
     pub(crate) fn influences(&self) -> impl Iterator<Item = Influences> {
-        self.words_from(Attributes::SKIN).map(unpack_influences)
+        self.part
+            .layout
+            .words_from(Attributes::SKIN, &self.attributes)
+            .map(unpack_influences)
     }
 
     pub(crate) fn morph_ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        self.words_from(Attributes::MORPH)
+        self.part
+            .layout
+            .words_from(Attributes::MORPH, &self.attributes)
             .map(|words| span(words[0], words[1]))
     }
 }

@@ -197,20 +197,24 @@ impl VertexLayout {
         }
     }
 
+    /// Each vertex's `words` from `attribute` on, or nothing if the layout lacks it.
+    pub(crate) fn words_from<'a>(
+        &self,
+        attribute: Attributes,
+        words: &'a [u32],
+    ) -> impl Iterator<Item = &'a [u32]> + use<'a> {
+        let is_present = self.attributes.contains(attribute);
+        let words = if is_present { words } else { &[] };
+        let at = self.attributes.word_of(attribute);
+        words
+            .chunks_exact(self.attributes.stride().max(1))
+            .map(move |vertex| &vertex[at..])
+    }
+
     /// Fills the attribute arrays of `geometry` from `words`, all but the morph targets.
     pub(crate) fn unpack(&self, words: &[u32], geometry: &mut Geometry) {
         let attributes = self.attributes;
-        let each = |attribute: Attributes| {
-            let words = if attributes.contains(attribute) {
-                words
-            } else {
-                &[]
-            };
-            let at = attributes.word_of(attribute);
-            words
-                .chunks_exact(attributes.stride().max(1))
-                .map(move |vertex| &vertex[at..])
-        };
+        let each = |attribute| self.words_from(attribute, words);
         let signed = |word: u32| bytemuck::cast::<u32, [i16; 2]>(word);
         geometry.normals = each(Attributes::NORMAL)
             .map(|w| from_octahedron(signed(w[0])).into())

@@ -15,6 +15,7 @@ pub mod pictures;
 pub mod recipe;
 pub mod shapes;
 mod tamper;
+pub mod timing;
 
 pub use gltf::Gltf;
 pub use hardware::hardware;

@@ -5,7 +5,8 @@ use std::{io, path::PathBuf, time::Instant};
 use wsg_formats::{BakedFile, MAGIC, Provenance};
 
 use super::{
-    Failure, FileBytes, Reason, Written, atomic, freshness::input_path, plan::is_baked, same_file,
+    Failure, FileBytes, Reason, Written, atomic, freshness::input_path, listing::is_baked,
+    same_file,
 };
 use crate::{Baker, Options, Progress, referenced_files};
 

@@ -1,13 +1,15 @@
 //! Keeps baked files up to date with their sources: for the command, and for build scripts.
 
 pub(crate) mod atomic;
+pub(crate) mod describe;
 mod failure;
 mod files;
 mod freshness;
 mod job;
-pub(crate) mod plan;
+pub(crate) mod listing;
+mod plan;
 mod schedule;
-pub(crate) mod written;
+mod written;
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +17,7 @@ pub(crate) use failure::Failure;
 pub(crate) use files::{FileBytes, same_file};
 pub(crate) use freshness::{Reason, hash_file};
 pub(crate) use job::{Job, Outcome, Status};
-pub(crate) use plan::{Plan, Request};
+pub(crate) use plan::{Plan, Request, names_folder};
 pub(crate) use schedule::{Observer, Runner};
 pub(crate) use written::Written;
 

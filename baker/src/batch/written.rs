@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use wsg_formats::{Asset, Label, MeshData, MorphDelta, Part, Shortfall};
+use wsg_formats::{Asset, MeshData};
 
-use super::Reason;
+use super::{
+    Reason,
+    describe::{describe_shortfall, part_bytes},
+};
 use crate::Baked;
 
 /// A finished bake.
@@ -87,34 +90,4 @@ impl LevelTotal {
         }
         total
     }
-}
-
-/// A missed target, given the labels of the meshes.
-pub(crate) fn describe_shortfall(shortfall: &Shortfall, labels: &[Label]) -> String {
-    let Shortfall {
-        mesh,
-        level,
-        wanted,
-        reached,
-        reason,
-    } = shortfall;
-    let mesh = mesh_title(labels, *mesh as usize);
-    format!("{mesh}, level {level}: {reached} triangles where {wanted} were asked for: {reason}")
-}
-
-/// What messages call mesh `index`.
-pub(crate) fn mesh_title(labels: &[Label], index: usize) -> String {
-    match Label::name_in(labels, index) {
-        "" => format!("mesh {index}"),
-        name => format!("mesh {name:?}"),
-    }
-}
-
-/// The bytes of a part's geometry, before compression.
-pub(crate) fn part_bytes(part: &Part) -> u64 {
-    let bytes = part.vertices().len() * size_of::<[f32; 3]>()
-        + part.attribute_words().len() * size_of::<u32>()
-        + part.indices().len() * size_of::<u16>()
-        + part.morph_deltas().len() * size_of::<MorphDelta>();
-    bytes as u64
 }

@@ -8,7 +8,7 @@ use std::{
     time::SystemTime,
 };
 
-use crate::batch::{Failure, Job, Outcome, Status, atomic, plan::is_source, same_file};
+use crate::batch::{Failure, Job, Outcome, Status, atomic, listing::is_source, same_file};
 
 /// Where a name stands in a rule, which decides what Make would misread.
 #[derive(Clone, Copy, PartialEq)]

@@ -12,7 +12,10 @@ use super::{
     stats::Stats,
     with_baked,
 };
-use crate::batch::{Failure, written::describe_shortfall};
+use crate::batch::{
+    Failure,
+    describe::{describe_shortfall, title},
+};
 
 #[derive(Serialize)]
 struct Inspection<'a> {
@@ -196,14 +199,5 @@ impl<'a> Inspection<'a> {
         let rows =
             clips.map(|(index, clip)| [title(clip.name, index), format!("{:.2}", clip.seconds)]);
         console::table(["animation", "seconds"], rows)
-    }
-}
-
-/// An object's name, or its number if it has none.
-pub(super) fn title(name: &str, index: usize) -> String {
-    if name.is_empty() {
-        format!("#{index}")
-    } else {
-        name.into()
     }
 }

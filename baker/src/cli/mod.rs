@@ -7,6 +7,7 @@ mod bounds;
 mod check;
 mod console;
 mod depfile;
+mod derived;
 mod export;
 mod inspect;
 mod progress;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use wsg_formats::{BakedFile, Label, Metadata, SectionKind};
 
-use crate::batch::written::part_bytes;
+use crate::batch::describe::part_bytes;
 
 #[derive(Serialize)]
 pub(super) struct Stats<'a> {

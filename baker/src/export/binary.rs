@@ -1,7 +1,5 @@
 //! The binary chunk, with the views and accessors that describe it.
 
-use std::borrow::Cow;
-
 use bytemuck::Pod;
 use gltf::json::{
     accessor::{FLOAT, UNSIGNED_INT, UNSIGNED_SHORT},
@@ -116,19 +114,21 @@ impl Binary {
             byte_length,
             ..Buffer::default()
         }));
-        let json = serde_json::to_vec(&root).expect("the schema has only strings as keys");
-        // Three headers, and the padding of the JSON.
-        let length = u32::try_from(json.len() + self.bytes.len() + 31).map_err(|_| too_large())?;
-        let glb = gltf::Glb {
-            header: gltf::binary::Header {
-                magic: *b"glTF",
-                version: 2,
-                length,
-            },
-            json: json.into(),
-            bin: has_buffer.then_some(Cow::Owned(self.bytes)),
-        };
-        Ok(glb.to_vec().expect("writing to memory does not fail"))
+        // The binary chunk is the bulk, so the rest goes in front of it in place.
+        let mut head = b"glTF\x02\0\0\0sizesizeJSON".to_vec();
+        serde_json::to_writer(&mut head, &root).expect("the schema has only strings as keys");
+        drop(root);
+        head.resize(head.len().next_multiple_of(4), b' ');
+        let json_size = head.len() - 20;
+        if has_buffer {
+            head.extend((self.bytes.len() as u32).to_le_bytes());
+            head.extend(b"BIN\0");
+        }
+        let size = u32::try_from(head.len() + self.bytes.len()).map_err(|_| too_large())?;
+        head[8..16].copy_from_slice(bytemuck::bytes_of(&[size, json_size as u32]));
+        let mut glb = self.bytes;
+        glb.splice(..0, head);
+        Ok(glb)
     }
 }
 

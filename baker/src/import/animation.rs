@@ -161,6 +161,7 @@ impl Reader<'_> {
             Property::Rotation => (place..place + 1, 4, Form::Values { components: 4 }),
             _ => (place..place + 1, 3, Form::Values { components: 3 }),
         };
+        // Finding the places took time, even if the channel is then left out.
         self.source
             .budget
             .charge(places.len(), size_of::<Channel>())?;
@@ -177,7 +178,6 @@ impl Reader<'_> {
         if property != Property::Weights {
             self.split_matrix(place);
         }
-
         for place in places {
             if property != Property::Weights || self.target_count(place) == width {
                 self.scene.channels.push(Channel {

@@ -12,7 +12,7 @@ use crate::{
     limits,
     schema::{
         self, Int, Root,
-        extension::{INSTANCING, Instancing, LOD, Lod},
+        extension::{INSTANCING, Instancing, LOD, Lod, VISIBILITY, Visibility},
     },
 };
 
@@ -29,6 +29,8 @@ pub(super) struct Tree {
     pub level_roots: Vec<Vec<usize>>,
     /// The number of nodes in the scene. Coarser levels follow them until they are discarded.
     pub scene_size: usize,
+    /// By node of the file, whether it or an ancestor is marked invisible.
+    pub hidden: Vec<bool>,
     /// By node of the file, its parent or [`NONE`].
     parents: Vec<u32>,
 }
@@ -46,6 +48,7 @@ pub(super) fn read(
         places: vec![NONE; root.nodes.len()],
         level_roots: Vec::new(),
         scene_size: 0,
+        hidden: vec![false; root.nodes.len()],
         parents: parents(root)?,
     };
     model.scene.nodes.reserve(root.nodes.len());
@@ -250,7 +253,7 @@ impl Tree {
             }
             let node = &root.nodes[index];
             let place = self.add(root, index, parent, model);
-            self.attach_mesh(source, node, model)
+            self.attach_mesh(source, index, model)
                 .within(|| describe("node", index, node))?;
             stack.extend(node.children.iter().rev().map(|child| (child.0, place)));
         }
@@ -281,16 +284,21 @@ impl Tree {
         self.places[index]
     }
 
-    /// Gives the last node the mesh and skin of `node`, or a child with them for each GPU instance.
+    /// Gives the last node the mesh and skin of the file's node `index`, or a child with them for
+    /// each GPU instance.
     fn attach_mesh(
         &mut self,
         source: &Source,
-        node: &schema::Node,
+        index: usize,
         model: &mut Model,
     ) -> Result<(), Fault> {
         let (root, nodes) = (source.root, &mut model.scene.nodes);
         source.budget.charge(1, size_of::<Node>())?;
-        let Some(Int(mesh)) = node.mesh else {
+        let node = &root.nodes[index];
+        let visibility: Visibility = extension(&node.extensions, VISIBILITY)?.unwrap_or_default();
+        self.hidden[index] = visibility.visible == Some(false)
+            || self.hidden.get(self.parents[index] as usize) == Some(&true);
+        let Some(Int(mesh)) = node.mesh.filter(|_| !self.hidden[index]) else {
             return Ok(());
         };
         lookup(&root.meshes, node.mesh, "mesh")?;

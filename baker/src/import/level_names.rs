@@ -1,12 +1,18 @@
 //! Which nodes and meshes are levels of one another, going by names that end in `_LOD0`, `_LOD1`...
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use glam::DAffine3;
+
+/// A longer name marks no level. It is read once for each placement, of which there may be millions.
+const LONGEST_NAME: usize = 256;
 
 /// A name without its level suffix, and the level. Blender's copies, as `rock_LOD1.001`, have the
 /// base `rock.001`.
 pub(super) fn split(name: &str) -> Option<(String, usize)> {
+    if name.len() > LONGEST_NAME {
+        return None;
+    }
     let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let (base, suffix) = name.trim_end().rsplit_once('_')?;
     let (tag, rest) = suffix.split_at_checked(3)?;
@@ -40,20 +46,19 @@ pub(super) fn group(candidates: &[Candidate], worlds: &[DAffine3]) -> Vec<Vec<us
             .find_map(|name| split(name))?;
         Some((base.to_lowercase(), Some(level)))
     };
-    let bases: HashSet<String> = candidates
-        .iter()
-        .filter_map(suffixed)
-        .map(|(base, _)| base)
-        .collect();
-    let bare = |candidate: &Candidate| {
-        let mut names = candidate
-            .names
-            .iter()
-            .flatten()
-            .map(|name| name.to_lowercase());
-        Some((names.find(|name| bases.contains(name))?, None))
+    let mut bases = BTreeSet::new();
+    bases.extend(candidates.iter().filter_map(suffixed).map(|(base, _)| base));
+    let bases = Vec::from_iter(bases);
+    let family = |candidate: &Candidate| {
+        if let Some((base, level)) = suffixed(candidate) {
+            return Some((bases.binary_search(&base).ok()?, level));
+        }
+        let names = candidate.names.iter().flatten();
+        let mut names = names.filter(|name| name.len() <= LONGEST_NAME);
+        let base = names.find_map(|name| bases.binary_search(&name.to_lowercase()).ok())?;
+        Some((base, None))
     };
-    let named = |candidate| Some((candidate, suffixed(candidate).or_else(|| bare(candidate))?));
+    let named = |candidate| Some((candidate, family(candidate)?));
     let mut members: Vec<_> = candidates.iter().filter_map(named).collect();
     members.sort_by(|(a, _), (b, _)| {
         let [a, b] = [a, b].map(|candidate| worlds[candidate.place].translation.to_array());

@@ -8,9 +8,9 @@ use super::{
     describe, extension,
     files::Files,
     images::{Images, Wanted},
-    levels::MeshPlan,
     lookup,
     metadata::label,
+    plan::MeshPlan,
     renumber, unused,
 };
 use crate::{
@@ -101,7 +101,6 @@ pub(super) fn read(
 
 fn used_materials(source: &Source, plans: &[MeshPlan]) -> Result<Vec<u32>, Fault> {
     let root = source.root;
-
     let mut used = Vec::new();
     for index in renumber(root.meshes.len(), MeshPlan::sources(plans)).0 {
         let mesh = &root.meshes[index];

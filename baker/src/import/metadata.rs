@@ -72,7 +72,9 @@ pub(super) fn read(source: &Source, tree: &Tree, model: &mut Model) -> Result<()
                     .cameras
                     .push(read_camera(source, camera, place).within(|| "its camera")?);
             }
-            if let Some(Lights { light, .. }) = extension(&node.extensions, LIGHTS)? {
+            if let Some(Lights { light, .. }) = extension(&node.extensions, LIGHTS)?
+                && !tree.hidden[origin as usize]
+            {
                 let light = lookup(&lights, light, "light")?;
                 metadata
                     .lights

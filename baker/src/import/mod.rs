@@ -2,6 +2,7 @@
 
 mod accessor;
 mod animation;
+mod authored;
 mod buffers;
 mod document;
 mod draco;
@@ -11,13 +12,14 @@ mod hierarchy;
 mod images;
 mod influences;
 mod level_names;
-mod levels;
 mod materials;
 mod meshes;
 mod meshopt;
 mod metadata;
+mod plan;
 mod primitive;
 mod skins;
+mod transform;
 
 use std::{
     collections::BTreeSet,
@@ -54,7 +56,7 @@ fn convert(bytes: &[u8], path: &Path, options: &Options) -> Result<Model, Fault>
 
     let mut model = Model::default();
     let mut tree = hierarchy::read(&source, options.scene.as_deref(), &mut model)?;
-    let plans = levels::plan(&source, &mut tree, &mut model);
+    let plans = plan::meshes(&source, &mut tree, &mut model);
     let materials = materials::read(&source, &plans, options.textures, &mut files, &mut model)?;
     meshes::read(&source, &plans, &materials, &mut model)?;
     skins::read(&source, &mut tree, &mut model)?;

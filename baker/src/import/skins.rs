@@ -12,7 +12,7 @@ use crate::{
 
 pub(super) fn read(source: &Source, tree: &mut Tree, model: &mut Model) -> Result<(), Fault> {
     let root = source.root;
-    let needs: Vec<usize> = model.meshes.iter().map(joints_needed).collect();
+    let needs: Vec<usize> = model.meshes.iter().map(SourceMesh::joints_needed).collect();
     for (place, node) in model.scene.nodes.iter_mut().enumerate() {
         if node.skin != NONE {
             let (needed, found) = (
@@ -45,17 +45,6 @@ pub(super) fn read(source: &Source, tree: &mut Tree, model: &mut Model) -> Resul
         add(source, skin, tree, model).within(|| describe("skin", index, skin))?;
     }
     Ok(())
-}
-
-fn joints_needed(mesh: &SourceMesh) -> usize {
-    let primitives = mesh
-        .primitives
-        .iter()
-        .chain(mesh.authored_levels.iter().flatten());
-    let joints = primitives
-        .flat_map(|geometry| &geometry.influences)
-        .flat_map(|vertex| vertex.joints);
-    joints.max().map_or(0, |highest| usize::from(highest) + 1)
 }
 
 fn add(

@@ -4,6 +4,9 @@ use std::{
     time::Instant,
 };
 
+use wsg_formats::{AlignedBytes, BakedFile};
+use wsg_tests::{Gltf, features, reseal, shapes};
+
 use crate::support::Project;
 
 /// A project whose output is stale, with that output and what the next bake will write.
@@ -121,5 +124,33 @@ mod unix {
             .complains("m.wsgmesh: cannot write it")
             .complains("writable");
         assert!(project.read("m.wsgmesh") == old);
+    }
+}
+
+#[test]
+fn wild_values_that_the_reader_accepts_crash_no_command() {
+    const WILD: [f32; 6] = [f32::NAN, f32::INFINITY, f32::MAX, f32::MIN, 1e-40, 0.0];
+    let (project, mut rng) = (Project::new(), fastrand::Rng::with_seed(4));
+    let models = features::all().into_iter().skip(1).map(|(_, gltf)| gltf);
+    for gltf in models.chain([Gltf::of(&shapes::rock(4))]) {
+        gltf.write(project.path("m.glb"));
+        project.ok("m.glb");
+        let mut bytes = AlignedBytes::read(project.path("m.wsgmesh")).unwrap();
+        for _ in 0..4 {
+            for _ in 0..20 {
+                let mut changed = bytes.clone();
+                let at = rng.usize(..bytes.len() / 4) * 4;
+                changed[at..at + 4].copy_from_slice(&rng.choice(WILD).unwrap().to_le_bytes());
+                reseal(&mut changed);
+                if BakedFile::parse(&changed).is_ok_and(|file| file.to_asset().is_ok()) {
+                    bytes = changed;
+                }
+            }
+            project.write("wild.wsgmesh", &bytes);
+            project.ok("inspect wild.wsgmesh");
+            project.ok("export wild.wsgmesh -o out.glb");
+            project.ok("report wild.wsgmesh");
+            project.run("check wild.wsgmesh").prints("checked 1 asset");
+        }
     }
 }

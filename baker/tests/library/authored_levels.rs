@@ -212,3 +212,29 @@ fn levels_past_the_fourth_are_not_drawn() {
     assert_eq!(placed(&model), [[108, 108, 48, 48]]);
     assert_says(&model.warnings[0], &["r_LOD0", "past the fourth"]);
 }
+
+#[test]
+fn many_instances_with_too_many_levels_give_one_mesh_and_name_their_node_once() {
+    const INSTANCES: usize = 50_000;
+    let mut gltf = spheres(["a", "b", "c"], json!([]), &[]);
+    let zeros = json!({"componentType": 5126, "type": "VEC3", "count": INSTANCES});
+    let instancing = json!({"attributes": {"TRANSLATION": gltf.add("accessors", zeros)}});
+    for level in 0..5 {
+        gltf.place(json!({
+            "name": format!("r_LOD{level}"), "mesh": level / 2,
+            "extensions": {"EXT_mesh_gpu_instancing": instancing},
+        }));
+    }
+    let model = import(&gltf);
+    assert_eq!(model.meshes.len(), 1);
+    assert!(placed(&model) == vec![[108, 108, 48, 48]; INSTANCES]);
+    assert_says(&model.warnings[0], &["node 0 \"r_LOD0\": levels past"]);
+    assert_eq!(model.warnings[0].matches("node").count(), 1);
+
+    // Only level 0 has a skin, so the others cannot be its levels.
+    gltf.json["nodes"][0]["skin"] = gltf.add("skins", json!({"joints": [0]})).into();
+    let model = import(&gltf);
+    assert!(placed(&model) == vec![[108]; INSTANCES]);
+    assert_says(&model.warnings[0], &["node 0 \"r_LOD0\": the authored"]);
+    assert_eq!(model.warnings[0].matches("node").count(), 1);
+}

@@ -1,11 +1,11 @@
 //! Broken, foreign and oversized input.
 
 use serde_json::{Value, json};
-use wsg_bake::{Baker, Options};
+use wsg_bake::{Baker, Model, Options};
 use wsg_formats::BakedFile;
-use wsg_tests::{Gltf, features, shapes};
+use wsg_tests::{Gltf, features, models, shapes};
 
-use crate::{assert_says, try_import, with_file};
+use crate::{assert_says, import, try_import, with_file};
 
 fn refusal(bytes: &[u8]) -> String {
     let folder = tempfile::tempdir().unwrap();
@@ -156,6 +156,69 @@ fn a_tiny_file_cannot_claim_much() {
         gltf.json["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"] =
             json!({"attributes": {"SCALE": scales}});
         assert_says(try_import(&gltf).unwrap_err(), &["node 0", "limit"]);
+    }
+}
+
+#[test]
+fn channels_that_move_nothing_still_count_for_each_instance() {
+    let mut gltf = Gltf::of(&shapes::square(1));
+    let zeros = json!({"componentType": 5126, "type": "VEC3", "count": 100_000});
+    let instancing = json!({"attributes": {"TRANSLATION": gltf.add("accessors", zeros)}});
+    gltf.json["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"] = instancing;
+    gltf.clip("idle", (0, "weights"), "STEP", &[0.0], &[[0.0]]);
+    gltf.json["animations"] = vec![gltf.json["animations"][0].clone(); 200].into();
+    assert_says(try_import(&gltf).unwrap_err(), &["channel 0", "limit"]);
+}
+
+#[test]
+fn corrupt_json_is_called_so_however_deep_it_is() {
+    let nested = "[".repeat(200_000);
+    for (rest, phrase) in [
+        (r#""nodes": [{"mesh" 0}]}"#.into(), "corrupt"),
+        (r#""nodes": [{}}]}"#.into(), "corrupt"),
+        (format!(r#""extras": {nested}}}"#), "corrupt"),
+        (format!(r#""unknown": {nested}}}"#), "corrupt"),
+        (format!(r#""extras": {nested}"#), "truncated"),
+        (
+            format!(r#""nodes": [{{"mesh": true, "a": {nested}}}]}}"#),
+            "nodes[0].mesh",
+        ),
+    ] {
+        let text = format!(r#"{{"asset": {{"version": "2.0"}}, {rest}"#);
+        assert_says(refusal(text.as_bytes()), &[phrase, "line 1"]);
+    }
+    assert_says(refusal(&[0; 64]), &["only padding"]);
+}
+
+#[test]
+fn a_model_in_memory_with_an_index_to_nowhere_is_refused() {
+    type Change = fn(&mut Model);
+    let cases: [(Change, &str); 6] = [
+        (|model| model.scene.nodes[0].mesh = 1, "node 0: its mesh"),
+        (
+            |model| model.scene.nodes[1].matrix = 9999,
+            "node 1: its floats",
+        ),
+        (|model| model.scene.joints[2].node = 9, "joint 2: its node"),
+        (
+            |model| model.scene.channels[0].key_count = 9999,
+            "channel 0: its keys",
+        ),
+        (
+            |model| model.meshes[0].primitives[0].material = 0,
+            "no material 0",
+        ),
+        (
+            |model| model.meshes[0].primitives[0].influences[0].joints = [7; 4],
+            "too few joints",
+        ),
+    ];
+    let (clean, options) = (import(&models::bending_cylinder(2)), Options::default());
+    Baker::new(&options).bake(clean.clone()).unwrap();
+    for (change, phrase) in cases {
+        let mut model = clean.clone();
+        change(&mut model);
+        assert_says(Baker::new(&options).bake(model).unwrap_err(), &[phrase]);
     }
 }
 

@@ -187,3 +187,19 @@ fn cameras_lights_extras_and_unknown_extensions_are_kept() {
     };
     assert_eq!(kept(&again), kept(metadata));
 }
+
+#[test]
+fn a_hidden_node_keeps_its_place_but_draws_and_lights_nothing() {
+    let mut gltf = features::scene();
+    gltf.json["extensionsRequired"] = json!(["KHR_node_visibility"]);
+    for (node, placements, lights) in [(1, 3, 2), (4, 3, 1), (0, 0, 0)] {
+        gltf.json["nodes"][node]["extensions"]["KHR_node_visibility"] = json!({"visible": false});
+        let scene = import(&gltf).scene;
+        let drawn = scene.nodes.iter().filter(|node| node.mesh != NONE);
+        assert_eq!(
+            (drawn.count(), scene.metadata.lights.len()),
+            (placements, lights)
+        );
+        assert_eq!(scene.metadata.cameras.len(), 2);
+    }
+}

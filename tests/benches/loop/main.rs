@@ -1,17 +1,18 @@
-//! The daily loop through the real command: `tests/bench loop [--runs N] [--scale SHARE] [MODEL.gltf]`.
+//! The daily loop through the real command: `tests/bench loop [MODEL.gltf]`; and how each step grows
+//! with its input: `tests/bench loop --scale SHARE [--only KIND]`.
 
 mod folder;
 mod scaling;
 mod watch;
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    time::Instant,
 };
 
 use clap::Parser;
+use wsg_tests::timing::timed;
 
 #[derive(Parser)]
 struct Arguments {
@@ -20,43 +21,47 @@ struct Arguments {
     /// How often each step runs; the median counts.
     #[arg(long, default_value_t = 5)]
     runs: usize,
-    /// Also times each command on this share of the largest inputs, and on a tenth of that.
-    #[arg(long)]
+    /// Times each step on this share of the largest inputs, and on a tenth of that.
+    #[arg(long, conflicts_with = "model")]
     scale: Option<f64>,
+    /// Just this kind of input.
+    #[arg(long, requires = "scale", value_parser = scaling::KINDS)]
+    only: Option<String>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
 }
 
 fn main() {
-    let arguments = Arguments::parse();
-    println!(
-        "{}; medians of {} runs\n",
-        wsg_tests::hardware(),
-        arguments.runs
-    );
-    folder::table(arguments.runs);
-    watch::table(arguments.model.as_deref(), arguments.runs);
-    if let Some(share) = arguments.scale {
-        scaling::table(share);
+    let Arguments {
+        model,
+        runs,
+        scale,
+        only,
+        ..
+    } = Arguments::parse();
+    println!("{}; medians of {runs} runs\n", wsg_tests::hardware());
+    if let Some(share) = scale {
+        return scaling::table(share, only.as_deref(), runs);
     }
+    folder::table(runs);
+    watch::table(model.as_deref(), runs);
+}
+
+fn program() -> OsString {
+    std::env::var_os("WSG_BAKE").unwrap_or("wsg-bake".into())
 }
 
 /// `wsg-bake` in `folder`, with its output hidden.
 fn baker<S: AsRef<OsStr>>(folder: &Path, arguments: impl IntoIterator<Item = S>) -> Command {
-    let mut command = Command::new(std::env::var_os("WSG_BAKE").unwrap_or("wsg-bake".into()));
+    let mut command = Command::new(program());
     command.current_dir(folder).args(arguments);
     command.stdout(Stdio::null()).stderr(Stdio::null());
     command
 }
 
 fn milliseconds(command: &mut Command) -> f64 {
-    let start = Instant::now();
-    assert!(command.status().unwrap().success(), "{command:?} failed");
-    start.elapsed().as_secs_f64() * 1e3
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
+    let (status, time) = timed(|| command.status().unwrap());
+    assert!(status.success(), "{command:?} failed");
+    time
 }

@@ -1,42 +1,131 @@
-//! How each command grows with its input.
+//! How each command and library call grows with its input. Peak memory is GNU time's.
 
-use wsg_tests::models::{Generator, STRESS};
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Stdio},
+};
 
-use crate::{baker, milliseconds, watch::Watch};
+use wsg_bake::{Baker, Model, Options, export_glb};
+use wsg_formats::BakedFile;
+use wsg_tests::{
+    models::STRESS,
+    timing::{median, timed},
+};
 
-const KINDS: [&str; 3] = ["one-mesh", "many-meshes", "many-placements"];
-const LINES: [&str; 5] = [
-    "m.gltf",
-    "inspect m.wsgmesh --json",
-    "export m.wsgmesh -o out.glb",
-    "check m.wsgmesh",
-    "report m.wsgmesh",
+use crate::{folder, milliseconds, program, watch::Watch};
+
+pub const KINDS: [&str; 5] = [
+    "one-mesh",
+    "many-meshes",
+    "many-placements",
+    "many-textures",
+    "tiny-files",
 ];
 
-pub fn table(share: f64) {
-    println!(
-        "Milliseconds at {} and at {share} of full size, one run each:\n",
-        share / 10.0
-    );
-    println!(
-        "| Input | Bake | Inspect | Export | Check | Report | Watch rebake |\n|---|--:|--:|--:|--:|--:|--:|"
-    );
-    for (kind, generate) in STRESS.into_iter().filter(|(kind, _)| KINDS.contains(kind)) {
-        let [small, large] = [share / 10.0, share].map(|share| times(generate, share));
-        let cells = small
-            .iter()
-            .zip(large)
-            .map(|(small, large)| format!(" {small:.0}, {large:.0} |"));
-        println!("| {kind} |{}", cells.collect::<String>());
+/// A step with its milliseconds and, if it is a process, its peak megabytes.
+type Cost = (&'static str, f64, Option<f64>);
+
+pub fn table(share: f64, only: Option<&str>, runs: usize) {
+    println!("At {} and at {share} of full size:\n", share / 10.0);
+    println!("| Input | Step | ms | Growth | Peak MB | Growth |\n|---|---|--:|--:|--:|--:|");
+    let growth = |small: f64, large: f64| format!("{small:.1}, {large:.1} | {:.1}×", large / small);
+    for kind in KINDS
+        .into_iter()
+        .filter(|&kind| only.is_none_or(|only| only == kind))
+    {
+        let [small, large] = [share / 10.0, share].map(|share| costs(kind, share, runs));
+        for (small, large) in small.into_iter().zip(large) {
+            let memory = small
+                .2
+                .zip(large.2)
+                .map_or(" | ".into(), |(a, b)| growth(a, b));
+            println!(
+                "| {kind} | {} | {} | {memory} |",
+                small.0,
+                growth(small.1, large.1)
+            );
+        }
     }
 }
 
-fn times(generate: Generator, share: f64) -> Vec<f64> {
+fn costs(kind: &str, share: f64, runs: usize) -> Vec<Cost> {
     let folder = tempfile::tempdir().unwrap();
-    let model = folder.path().join("m.gltf");
-    generate(share).write(&model);
-    let mut times =
-        Vec::from(LINES.map(|line| milliseconds(&mut baker(folder.path(), line.split(' ')))));
-    times.push(Watch::start(&model).edit(&model).0);
-    times
+    let steps: fn(&Path) -> Vec<Cost> = match STRESS.iter().find(|row| row.0 == kind) {
+        Some((_, generate)) => {
+            generate(share).write(folder.path().join("m.gltf"));
+            one_file
+        }
+        None => {
+            folder::generate(folder.path(), (f64::from(folder::FILES) * share) as u32, 4);
+            many_files
+        }
+    };
+    let runs: Vec<_> = (0..runs).map(|_| steps(folder.path())).collect();
+    let middle = |(step, &(name, _, peak)): (usize, &Cost)| {
+        let peaks = runs.iter().filter_map(|run| run[step].2);
+        (
+            name,
+            median(runs.iter().map(|run| run[step].1)),
+            peak.map(|_| median(peaks)),
+        )
+    };
+    runs[0].iter().enumerate().map(middle).collect()
+}
+
+fn one_file(folder: &Path) -> Vec<Cost> {
+    let path = folder.join("m.gltf");
+    let lines = [
+        ("bake", "m.gltf --force"),
+        ("inspect", "inspect m.wsgmesh --json"),
+        ("export", "export m.wsgmesh -o out.glb"),
+        ("check", "check m.wsgmesh"),
+        ("report", "report m.wsgmesh"),
+    ];
+    let mut costs = Vec::from(lines.map(|step| process(folder, step)));
+    costs.push(("watch rebake", Watch::start(&path).edit(&path).0, None));
+
+    let options = Options::default();
+    let (model, importing) = timed(|| Model::import(&path, &options).unwrap());
+    let (baked, baking) = timed(|| Baker::new(&options).bake(model).unwrap());
+    let (bytes, encoding) = timed(|| baked.encode().to_bytes());
+    drop(baked);
+    let (file, parsing) = timed(|| BakedFile::parse(&bytes).unwrap());
+    let (_, exporting) = timed(|| export_glb(&file, 0).unwrap());
+    costs.extend([
+        ("`Model::import`", importing, None),
+        ("`Baker::bake`", baking, None),
+        ("`encode().to_bytes()`", encoding, None),
+        ("`BakedFile::parse`", parsing, None),
+        ("`export_glb`", exporting, None),
+    ]);
+    costs
+}
+
+fn many_files(folder: &Path) -> Vec<Cost> {
+    let lines = [
+        ("bake", "assets -o baked"),
+        ("unchanged", "assets -o baked"),
+        ("check", "check assets -o baked"),
+    ];
+    let mut costs = Vec::from(lines.map(|step| process(folder, step)));
+    let [assets, baked] = ["assets", "baked"].map(|name| folder.join(name));
+    let edited = assets.join("edited.gltf");
+    wsg_tests::Gltf::of(&wsg_tests::shapes::rock(4)).write(&edited);
+    costs.push(("watch rebake", Watch::start(&assets).edit(&edited).0, None));
+    fs::remove_dir_all(&baked).unwrap();
+    let (_, time) = timed(|| wsg_bake::bake_path(&assets, &baked).unwrap());
+    costs.push(("`bake_path`", time, None));
+    fs::remove_dir_all(&baked).unwrap();
+    costs
+}
+
+fn process(folder: &Path, (name, line): (&'static str, &str)) -> Cost {
+    let mut command = Command::new("time");
+    command.current_dir(folder).args(["-f", "%M", "-o", "peak"]);
+    command.arg(program()).args(line.split(' '));
+    let time = milliseconds(command.stdout(Stdio::null()).stderr(Stdio::null()));
+    let peak = fs::read_to_string(folder.join("peak")).unwrap();
+    let kibibytes: f64 = peak.trim().parse().unwrap();
+    (name, time, Some(kibibytes * 1024.0 / 1e6))
 }

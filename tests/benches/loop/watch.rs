@@ -10,9 +10,9 @@ use std::{
 
 use serde_json::{Value, json};
 use wsg_formats::Geometry;
-use wsg_tests::{Gltf, pictures, shapes};
+use wsg_tests::{Gltf, pictures, shapes, timing::median};
 
-use crate::{baker, median, milliseconds};
+use crate::{baker, milliseconds};
 
 /// A running `--watch`.
 pub struct Watch {
@@ -21,10 +21,10 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// Returns after the first pass.
-    pub fn start(model: &Path) -> Self {
-        let mut command = baker(model.parent().unwrap(), ["--watch", "--json"]);
-        let mut child = command.arg(model).stdout(Stdio::piped()).spawn().unwrap();
+    /// Watches a model or a folder. Returns after the first pass.
+    pub fn start(input: &Path) -> Self {
+        let mut command = baker(input.parent().unwrap(), ["--watch", "--json"]);
+        let mut child = command.arg(input).stdout(Stdio::piped()).spawn().unwrap();
         let mut passes = BufReader::new(child.stdout.take().unwrap()).lines();
         passes.next();
         Self { child, passes }
@@ -83,9 +83,9 @@ pub fn table(original: Option<&Path>, runs: usize) {
         None => generate(&model),
     }
     let full = |_| milliseconds(baker(folder.path(), ["--force"]).arg(&model));
-    let full = median((0..runs).map(full).collect());
+    let full = median((0..runs).map(full));
     let mut watch = Watch::start(&model);
-    let (rebakes, waits) = (0..runs).map(|_| watch.edit(&model)).unzip();
+    let (rebakes, waits): (Vec<_>, Vec<_>) = (0..runs).map(|_| watch.edit(&model)).unzip();
     let (rebake, wait) = (median(rebakes), median(waits));
     println!(
         "| Model | Full bake, ms | Save to output, ms | Share | Of it waiting, ms |\n|---|--:|--:|--:|--:|"

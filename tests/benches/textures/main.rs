@@ -1,15 +1,18 @@
 //! The texture stage beside the block encoders alone, and the quality of colour maps.
 //!
-//! `cargo bench -p wsg-tests --bench textures -- MODEL...`; with no model, a generated one.
+//! `tests/bench textures MODEL...`; with no model, a generated one.
 
-use std::{collections::BTreeMap, hint::black_box, path::PathBuf, time::Instant};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use ctt_bc7f::bindings::cPackBC7FlagDefault;
 use ctt_intel_texture_compressor::{Surface, bc4, bc5};
 use rayon::prelude::*;
 use wsg_bake::{Baker, Model, Options, TextureMode};
 use wsg_formats::{Asset, ImageData, ImageFormat, NONE, Slot};
-use wsg_tests::{models, pictures};
+use wsg_tests::{
+    models, pictures,
+    timing::{median, timed},
+};
 
 const RUNS: usize = 7;
 
@@ -74,23 +77,15 @@ fn measure(model: &Model) -> String {
         }
     }
 
-    let mut times = [(); RUNS].map(|()| {
-        let stage = milliseconds(|| bake(TextureMode::Bc));
-        [
-            stage,
-            milliseconds(|| {
-                strips
-                    .par_iter()
-                    .with_max_len(16)
-                    .map(encode)
-                    .collect::<Vec<_>>()
-            }),
-        ]
-    });
-    let [stage, alone] = [0, 1].map(|column| {
-        times.sort_by(|a, b| a[column].total_cmp(&b[column]));
-        times[RUNS / 2][column]
-    });
+    let encoders = || {
+        strips
+            .par_iter()
+            .with_max_len(16)
+            .map(encode)
+            .collect::<Vec<_>>()
+    };
+    let times = [(); RUNS].map(|()| [timed(|| bake(TextureMode::Bc)).1, timed(encoders).1]);
+    let [stage, alone] = [0, 1].map(|column| median(times.map(|run| run[column])));
     let texels: f64 = blocks
         .images
         .iter()
@@ -163,10 +158,4 @@ fn encode(
         ImageFormat::Bc5 => bc5::compress_blocks(&Surface::new(bytes, *width, 4, width * 2)),
         _ => ctt_bc7f::compress_blocks(bytes, cPackBC7FlagDefault as _),
     }
-}
-
-fn milliseconds<T>(work: impl FnOnce() -> T) -> f64 {
-    let start = Instant::now();
-    let _result = black_box(work());
-    start.elapsed().as_secs_f64() * 1e3
 }

@@ -4,8 +4,8 @@ use wsg_formats::{BakedFile, Metadata};
 
 use super::findings::Findings;
 use crate::{
-    batch::written::mesh_title,
-    cli::{console::count, inspect::title, stats::Stats},
+    batch::describe::{mesh_title, title},
+    cli::{console::count, stats::Stats},
     settings::Rule,
 };
 

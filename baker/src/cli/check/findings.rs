@@ -7,7 +7,7 @@ use serde::Serialize;
 use wsg_formats::{BakedFile, FormatError, MeshData, Metadata};
 
 use crate::{
-    batch::{Failure, written::mesh_title},
+    batch::{Failure, describe::mesh_title},
     settings::{Policy, Rule, Severity},
 };
 

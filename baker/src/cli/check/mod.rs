@@ -16,7 +16,7 @@ use self::{findings::Findings, pairing::Subject};
 use super::{Stop, args::CheckArgs, stats::Stats};
 use crate::{
     Baker, Options,
-    batch::{Failure, FileBytes, Reason, Runner, written::describe_shortfall},
+    batch::{Failure, FileBytes, Reason, Runner, describe::describe_shortfall},
     import::memory_needed,
     settings::{Budgets, Choices, Finder, Rule, Search, SettingsFile, Severity},
 };

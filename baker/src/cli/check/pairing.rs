@@ -9,7 +9,8 @@ use std::{
 
 use crate::batch::{
     Failure,
-    plan::{Listed, Listing, SOURCE_EXTENSIONS, identity, is_baked, is_source, names_folder},
+    listing::{Listed, Listing, SOURCE_EXTENSIONS, identity, is_baked, is_source},
+    names_folder,
 };
 
 /// One asset. It has a source, a baked file or both.

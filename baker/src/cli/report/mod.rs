@@ -6,14 +6,14 @@ mod pictures;
 mod raster;
 
 use self::{page::Page, pictures::Pictures};
-use super::{Stop, args::ReportArgs, check, export, stats::Stats, with_baked};
+use super::{Stop, args::ReportArgs, check, derived, stats::Stats, with_baked};
 use crate::batch::Failure;
 
 pub(super) fn run(args: &ReportArgs) -> Result<(), Stop> {
     let beside = || args.file.with_extension("html");
     let output = args.output.clone().unwrap_or_else(beside);
     with_baked(&args.file, |file, metadata| {
-        export::refuse_to_overwrite(&output, &args.file, file)?;
+        derived::refuse_to_overwrite(&output, &args.file, file)?;
         let search = args.config.search();
         let (findings, pictures) = rayon::join(
             || check::of_file(&args.file, &search),
@@ -27,6 +27,6 @@ pub(super) fn run(args: &ReportArgs) -> Result<(), Stop> {
             findings: findings?,
             pictures: pictures.map_err(|error| Failure::new(&args.file, error))?,
         };
-        export::save(&output, page.to_string().as_bytes())
+        derived::save(&output, page.to_string().as_bytes())
     })
 }

@@ -3,11 +3,13 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::pictures::{MOST_PICTURED_MESHES, Pictures};
-use crate::cli::{
-    check::Finding,
-    console::{count, counted, distance, size},
-    inspect::title,
-    stats::{MeshStats, Stats},
+use crate::{
+    batch::describe::title,
+    cli::{
+        check::Finding,
+        console::{count, counted, distance, size},
+        stats::{MeshStats, Stats},
+    },
 };
 
 /// The distance at which a length of one covers a pixel, on 1080 rows with a 60° field of view.

@@ -18,7 +18,7 @@ use notify::{
 };
 
 use crate::{
-    batch::plan::{is_hidden, is_source},
+    batch::listing::{is_hidden, is_source},
     settings::SETTINGS_NAME,
 };
 

@@ -4,6 +4,9 @@
 //! no nodes, a channel with no node) and drop what they do not know. Here every field is optional,
 //! extras and extensions stay as text, and the code that uses a value checks it.
 
+pub(crate) mod codes;
+pub(crate) mod extension;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
@@ -83,6 +86,7 @@ macro_rules! objects {
         }
     )*};
 }
+use objects;
 
 macro_rules! labelled_objects {
     ($($name:ident { $($fields:tt)* })*) => {$(
@@ -271,140 +275,5 @@ objects! {
         uri: Option<String>,
         byte_length: Option<Int>,
         extensions: Extensions,
-    }
-}
-
-/// The extensions that the baker understands: their names, and the objects that they add.
-pub(crate) mod extension {
-    use super::*;
-
-    pub const BASISU: &str = "KHR_texture_basisu";
-    pub const DRACO: &str = "KHR_draco_mesh_compression";
-    pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
-    pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
-    pub const LIGHTS: &str = "KHR_lights_punctual";
-    pub const LOD: &str = "MSFT_lod";
-    pub const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
-    pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
-    pub const TRANSFORM: &str = "KHR_texture_transform";
-    pub const UNLIT: &str = "KHR_materials_unlit";
-    pub const WEBP: &str = "EXT_texture_webp";
-
-    /// Those whose meaning is in the baked records, so that their JSON is not kept.
-    pub const BAKED: [&str; 13] = [
-        BASISU,
-        DRACO,
-        EMISSIVE_STRENGTH,
-        INSTANCING,
-        LIGHTS,
-        LOD,
-        MESHOPT[0],
-        MESHOPT[1],
-        SPECULAR_GLOSSINESS,
-        TRANSFORM,
-        UNLIT,
-        WEBP,
-        "KHR_mesh_quantization",
-    ];
-
-    /// The start of the names of extensions that only add to a material's look.
-    pub const MATERIAL_PREFIX: &str = "KHR_materials_";
-
-    objects! {
-        Draco {
-            buffer_view: Option<Int>,
-            attributes: Attributes,
-        }
-        EmissiveStrength {
-            emissive_strength: Option<f32>,
-        }
-        Instancing {
-            attributes: Attributes,
-        }
-        Lights {
-            lights: Vec<Light>,
-            light: Option<Int>,
-        }
-        Lod {
-            ids: Vec<Int>,
-        }
-        Meshopt {
-            buffer: Option<Int>,
-            byte_offset: Option<Int>,
-            byte_length: Option<Int>,
-            byte_stride: Option<Int>,
-            count: Option<Int>,
-            mode: Option<String>,
-            filter: Option<String>,
-            fallback: bool,
-        }
-        SpecularGlossiness {
-            diffuse_factor: Option<[f32; 4]>,
-            diffuse_texture: Option<Map>,
-            specular_factor: Option<[f32; 3]>,
-            glossiness_factor: Option<f32>,
-            specular_glossiness_texture: Option<Map>,
-        }
-        Transform {
-            offset: Option<[f32; 2]>,
-            rotation: Option<f32>,
-            scale: Option<[f32; 2]>,
-            tex_coord: Option<Int>,
-        }
-    }
-}
-
-/// glTF's codes and names for the baked file's enums.
-pub(crate) mod codes {
-    use gltf::json::texture::*;
-    use wsg_formats::{AlphaMode, Filter, Interpolation, Property, Wrap};
-
-    /// An accessor's components.
-    pub const TYPES: [(&str, usize); 5] = [
-        ("SCALAR", 1),
-        ("VEC2", 2),
-        ("VEC3", 3),
-        ("VEC4", 4),
-        ("MAT4", 16),
-    ];
-    pub const ALPHA_MODES: [(&str, AlphaMode); 3] = [
-        ("OPAQUE", AlphaMode::Opaque),
-        ("MASK", AlphaMode::Mask),
-        ("BLEND", AlphaMode::Blend),
-    ];
-    pub const PROPERTIES: [(&str, Property); 4] = [
-        ("translation", Property::Translation),
-        ("rotation", Property::Rotation),
-        ("scale", Property::Scale),
-        ("weights", Property::Weights),
-    ];
-    pub const INTERPOLATIONS: [(&str, Interpolation); 3] = [
-        ("STEP", Interpolation::Step),
-        ("LINEAR", Interpolation::Linear),
-        ("CUBICSPLINE", Interpolation::Cubic),
-    ];
-    pub const WRAPS: [(u32, Wrap); 3] = [
-        (REPEAT, Wrap::Repeat),
-        (CLAMP_TO_EDGE, Wrap::Clamp),
-        (MIRRORED_REPEAT, Wrap::Mirror),
-    ];
-    /// The filter within a mip, and the one between mips.
-    pub const FILTERS: [(u32, [Filter; 2]); 6] = [
-        (NEAREST, [Filter::Nearest, Filter::Off]),
-        (LINEAR, [Filter::Linear, Filter::Off]),
-        (NEAREST_MIPMAP_NEAREST, [Filter::Nearest, Filter::Nearest]),
-        (LINEAR_MIPMAP_NEAREST, [Filter::Linear, Filter::Nearest]),
-        (NEAREST_MIPMAP_LINEAR, [Filter::Nearest, Filter::Linear]),
-        (LINEAR_MIPMAP_LINEAR, [Filter::Linear, Filter::Linear]),
-    ];
-
-    /// What glTF's `code` stands for in `table`.
-    pub fn meaning<C: PartialEq, M: Copy>(table: &[(C, M)], code: C) -> Option<M> {
-        table.iter().find(|row| row.0 == code).map(|row| row.1)
-    }
-
-    /// glTF's code for `meaning` in `table`.
-    pub fn code<C: Copy, M: PartialEq>(table: &[(C, M)], meaning: M) -> Option<C> {
-        table.iter().find(|row| row.1 == meaning).map(|row| row.0)
     }
 }

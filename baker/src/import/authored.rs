@@ -1,147 +1,21 @@
-//! Which meshes to bake: those that the scene places, each with the levels that its artist made.
+//! Finds the nodes that are an artist's levels of one thing, and makes one mesh of them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
-use glam::{Affine3A, DAffine3, Vec3};
+use glam::DAffine3;
 use wsg_formats::{MAX_LEVELS, NONE, Node};
 
 use super::{
-    buffers::Source,
     hierarchy::Tree,
     level_names::{self, Candidate},
+    plan::{LevelPlan, MeshPlan, Piece},
     some_of,
 };
 use crate::{Model, schema::Root};
 
-/// What one baked mesh is made of.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct MeshPlan {
-    /// Finest first.
-    pub levels: Vec<LevelPlan>,
-}
-
-/// Floats are held as bits, so that equal plans can be found.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct LevelPlan {
-    pub pieces: Vec<Piece>,
-    offset: [u32; 3],
-}
-
-/// One of the file's meshes, within a level.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Piece {
-    pub mesh: usize,
-    baked_from_piece: [u32; 12],
-}
-
-impl MeshPlan {
-    /// The file's meshes, as often as `plans` use them.
-    pub fn sources(plans: &[Self]) -> impl Iterator<Item = u32> {
-        let levels = plans.iter().flat_map(|plan| &plan.levels);
-        levels
-            .flat_map(|level| &level.pieces)
-            .map(|piece| piece.mesh as u32)
-    }
-}
-
-impl LevelPlan {
-    fn of(mesh: usize) -> Self {
-        Self {
-            pieces: vec![Piece::new(mesh, DAffine3::IDENTITY)],
-            offset: [0; 3],
-        }
-    }
-
-    /// How far the level's node stands from that of level 0, in the baked mesh's space.
-    pub fn offset(&self) -> Vec3 {
-        self.offset.map(f32::from_bits).into()
-    }
-}
-
-impl Piece {
-    fn new(mesh: usize, baked_from_piece: DAffine3) -> Self {
-        Self {
-            mesh,
-            baked_from_piece: baked_from_piece.to_cols_array().map(snap),
-        }
-    }
-
-    pub fn baked_from_piece(&self) -> Affine3A {
-        Affine3A::from_cols_array(&self.baked_from_piece.map(f32::from_bits))
-    }
-}
-
-/// Rounds away what is left when a transform is multiplied by its inverse.
-fn snap(value: f64) -> u32 {
-    const GRID: f64 = (1u64 << 32) as f64;
-    ((value * GRID).round() as f32 / GRID as f32 + 0.0).to_bits()
-}
-
-/// Plans each mesh once, in the file's order, and points the nodes at the plans.
-pub(super) fn plan(source: &Source, tree: &mut Tree, model: &mut Model) -> Vec<MeshPlan> {
-    let root = source.root;
-    let node_names = root.nodes.iter().map(|node| &node.name);
-    let mut names = node_names
-        .chain(root.meshes.iter().map(|mesh| &mesh.name))
-        .flatten();
-    let mut authored = HashMap::new();
-    if !tree.level_roots.is_empty() || names.any(|name| level_names::split(name).is_some()) {
-        authored = Planner::new(root, tree, model).run();
-        tree.discard_coarser_levels(model);
-    }
-
-    let mut plain: Vec<Option<MeshPlan>> = vec![None; root.meshes.len()];
-    let unplaced = levels_by_mesh_name(root);
-    for (place, node) in model.scene.nodes.iter().enumerate() {
-        if node.mesh != NONE && !authored.contains_key(&place) {
-            let mesh = node.mesh as usize;
-            plain[mesh].get_or_insert_with(|| {
-                let meshes = unplaced
-                    .get(&mesh)
-                    .map_or(std::slice::from_ref(&mesh), Vec::as_slice);
-                let levels = meshes.iter().copied().map(LevelPlan::of).collect();
-                MeshPlan { levels }
-            });
-        }
-    }
-    let mut plans: Vec<MeshPlan> = plain
-        .iter()
-        .flatten()
-        .chain(authored.values())
-        .cloned()
-        .collect();
-    plans.sort();
-    plans.dedup();
-    let number = |plan: &MeshPlan| plans.partition_point(|other| other < plan) as u32;
-    let plain: Vec<u32> = plain
-        .iter()
-        .map(|plan| plan.as_ref().map_or(NONE, number))
-        .collect();
-    for (place, node) in model.scene.nodes.iter_mut().enumerate() {
-        let unauthored = plain.get(node.mesh as usize).copied().unwrap_or(NONE);
-        node.mesh = authored.get(&place).map_or(unauthored, number);
-    }
-    plans
-}
-
-/// For each mesh named as a level 0, its levels among all meshes, which no node need place.
-fn levels_by_mesh_name(root: &Root) -> HashMap<usize, Vec<usize>> {
-    let mut families: BTreeMap<String, Vec<(usize, usize)>> = BTreeMap::new();
-    for (index, mesh) in root.meshes.iter().enumerate() {
-        if let Some((base, level)) = mesh.name.as_deref().and_then(level_names::split) {
-            families
-                .entry(base.to_lowercase())
-                .or_default()
-                .push((level, index));
-        }
-    }
-    let levels = |mut family: Vec<(usize, usize)>| {
-        family.sort();
-        let is_clear = family[0].0 == 0 && family.is_sorted_by(|a, b| a.0 < b.0);
-        let meshes = family.iter().take(MAX_LEVELS).map(|&(_, mesh)| mesh);
-        is_clear.then(|| (family[0].1, meshes.collect()))
-    };
-    families.into_values().filter_map(levels).collect()
+/// The plan of each node that now draws such a mesh. The nodes of its other levels draw nothing.
+pub(super) fn merge(root: &Root, tree: &Tree, model: &mut Model) -> HashMap<usize, MeshPlan> {
+    Planner::new(root, tree, model).run()
 }
 
 /// A level in the scene: the node that stands for it, and the nodes that place its meshes.
@@ -158,8 +32,9 @@ struct Planner<'a> {
     worlds: Vec<DAffine3>,
     /// By node of the model.
     plans: HashMap<usize, MeshPlan>,
-    surplus: Vec<String>,
-    unusable: Vec<String>,
+    /// The nodes with too many levels, and those whose levels do not fit together.
+    surplus: BTreeSet<usize>,
+    unusable: BTreeSet<usize>,
 }
 
 impl<'a> Planner<'a> {
@@ -180,8 +55,8 @@ impl<'a> Planner<'a> {
             warnings: &mut model.warnings,
             worlds,
             plans: HashMap::new(),
-            surplus: Vec::new(),
-            unusable: Vec::new(),
+            surplus: BTreeSet::new(),
+            unusable: BTreeSet::new(),
         }
     }
 
@@ -200,15 +75,19 @@ impl<'a> Planner<'a> {
         };
         self.adopt_subtrees(&self.named_groups(is_empty));
 
-        let surplus = some_of(self.surplus);
-        self.warnings
-            .extend(surplus.map(|names| format!("{names}: levels past the fourth are left out")));
-        self.warnings.extend(some_of(self.unusable).map(|names| {
-            format!(
-                "{names}: the authored levels are left out and others are generated, as their \
-                 skins or moving parts are not those of level 0"
-            )
-        }));
+        for (places, warning) in [
+            (self.surplus, "levels past the fourth are left out"),
+            (
+                self.unusable,
+                "the authored levels are left out and others are generated, as their skins or \
+                 moving parts are not those of level 0",
+            ),
+        ] {
+            let describe = |place| self.tree.describe(self.root, place);
+            let names = some_of(places.into_iter().map(describe));
+            self.warnings
+                .extend(names.map(|names| format!("{names}: {warning}")));
+        }
         self.plans
     }
 
@@ -350,18 +229,15 @@ impl<'a> Planner<'a> {
             _ => DAffine3::IDENTITY,
         };
         let piece = |&place: &usize| Piece::new(self.nodes[place].mesh as usize, relative(place));
-        let plan = |level: &PlacedLevel| LevelPlan {
-            pieces: level.members.iter().map(piece).collect(),
-            offset: (relative(level.root).translation - relative(finest.root).translation)
-                .to_array()
-                .map(snap),
+        let plan = |level: &PlacedLevel| {
+            let offset = relative(level.root).translation - relative(finest.root).translation;
+            LevelPlan::new(level.members.iter().map(piece).collect(), offset)
         };
         let plan = MeshPlan {
             levels: levels.iter().take(MAX_LEVELS).map(plan).collect(),
         };
         if levels.len() > MAX_LEVELS {
-            self.surplus
-                .push(self.tree.describe(self.root, self.named(anchor)));
+            self.surplus.insert(self.named(anchor));
         }
         levels[0].members.retain(|&place| place != anchor);
         self.hide(&levels);
@@ -371,8 +247,7 @@ impl<'a> Planner<'a> {
     /// Keeps level 0 as it is, with no coarser level drawn on top of it.
     fn refuse(&mut self, levels: &[PlacedLevel]) {
         if levels.len() > 1 {
-            self.unusable
-                .push(self.tree.describe(self.root, self.named(levels[0].root)));
+            self.unusable.insert(self.named(levels[0].root));
             self.hide(&levels[1..]);
         }
     }
