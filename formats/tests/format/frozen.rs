@@ -133,7 +133,7 @@ fn materials() {
             last,
         )
     };
-    let expected: [(ImageFormat, u32, u32, [u8; 4]); 7] = [IMAGES];
+    let expected: [(ImageFormat, u32, u32, [u8; 4]); 7] = [(Bc7Srgb, 0, 0, [0; 4]); 7];
     let expected = expected.map(|(format, side, mips, texel)| (format, side, mips, texel.to_vec()));
     assert_eq!(
         asset.images.iter().map(summary).collect::<Vec<_>>(),

@@ -1,5 +1,5 @@
 //! The daily loop through the real command: `tests/bench loop [MODEL.gltf]`; and how each step grows
-//! with its input: `tests/bench loop --scale SHARE [--only KIND]`.
+//! with its input: `tests/bench loop --scale SHARE [--only KIND,...] [--bake-only]`.
 
 mod folder;
 mod scaling;
@@ -24,9 +24,12 @@ struct Arguments {
     /// Times each step on this share of the largest inputs, and on a tenth of that.
     #[arg(long, conflicts_with = "model")]
     scale: Option<f64>,
-    /// Just this kind of input.
-    #[arg(long, requires = "scale", value_parser = scaling::KINDS)]
-    only: Option<String>,
+    /// Just these kinds of input.
+    #[arg(long, requires = "scale", value_delimiter = ',', value_parser = scaling::kinds())]
+    only: Vec<String>,
+    /// Of the steps on one file, just the bake.
+    #[arg(long, requires = "scale")]
+    bake_only: bool,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -38,11 +41,12 @@ fn main() {
         runs,
         scale,
         only,
+        bake_only,
         ..
     } = Arguments::parse();
     println!("{}; medians of {runs} runs\n", wsg_tests::hardware());
     if let Some(share) = scale {
-        return scaling::table(share, only.as_deref(), runs);
+        return scaling::table(share, &only, bake_only, runs);
     }
     folder::table(runs);
     watch::table(model.as_deref(), runs);

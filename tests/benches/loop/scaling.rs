@@ -15,26 +15,22 @@ use wsg_tests::{
 
 use crate::{folder, milliseconds, program, watch::Watch};
 
-pub const KINDS: [&str; 5] = [
-    "one-mesh",
-    "many-meshes",
-    "many-placements",
-    "many-textures",
-    "tiny-files",
-];
+const TINY_FILES: &str = "tiny-files";
+
+pub fn kinds() -> Vec<&'static str> {
+    STRESS.iter().map(|row| row.0).chain([TINY_FILES]).collect()
+}
 
 /// A step with its milliseconds and, if it is a process, its peak megabytes.
 type Cost = (&'static str, f64, Option<f64>);
 
-pub fn table(share: f64, only: Option<&str>, runs: usize) {
+pub fn table(share: f64, only: &[String], bake_only: bool, runs: usize) {
     println!("At {} and at {share} of full size:\n", share / 10.0);
     println!("| Input | Step | ms | Growth | Peak MB | Growth |\n|---|---|--:|--:|--:|--:|");
     let growth = |small: f64, large: f64| format!("{small:.1}, {large:.1} | {:.1}×", large / small);
-    for kind in KINDS
-        .into_iter()
-        .filter(|&kind| only.is_none_or(|only| only == kind))
-    {
-        let [small, large] = [share / 10.0, share].map(|share| costs(kind, share, runs));
+    let is_chosen = |kind: &&str| only.is_empty() || only.iter().any(|only| only == kind);
+    for kind in kinds().into_iter().filter(is_chosen) {
+        let [small, large] = [share / 10.0, share].map(|share| costs(kind, share, bake_only, runs));
         for (small, large) in small.into_iter().zip(large) {
             let memory = small
                 .2
@@ -49,12 +45,12 @@ pub fn table(share: f64, only: Option<&str>, runs: usize) {
     }
 }
 
-fn costs(kind: &str, share: f64, runs: usize) -> Vec<Cost> {
+fn costs(kind: &str, share: f64, bake_only: bool, runs: usize) -> Vec<Cost> {
     let folder = tempfile::tempdir().unwrap();
     let steps: fn(&Path) -> Vec<Cost> = match STRESS.iter().find(|row| row.0 == kind) {
         Some((_, generate)) => {
             generate(share).write(folder.path().join("m.gltf"));
-            one_file
+            if bake_only { bake } else { one_file }
         }
         None => {
             folder::generate(folder.path(), (f64::from(folder::FILES) * share) as u32, 4);
@@ -73,16 +69,20 @@ fn costs(kind: &str, share: f64, runs: usize) -> Vec<Cost> {
     runs[0].iter().enumerate().map(middle).collect()
 }
 
+fn bake(folder: &Path) -> Vec<Cost> {
+    vec![process(folder, ("bake", "m.gltf --force"))]
+}
+
 fn one_file(folder: &Path) -> Vec<Cost> {
     let path = folder.join("m.gltf");
     let lines = [
-        ("bake", "m.gltf --force"),
         ("inspect", "inspect m.wsgmesh --json"),
         ("export", "export m.wsgmesh -o out.glb"),
         ("check", "check m.wsgmesh"),
         ("report", "report m.wsgmesh"),
     ];
-    let mut costs = Vec::from(lines.map(|step| process(folder, step)));
+    let mut costs = bake(folder);
+    costs.extend(lines.map(|step| process(folder, step)));
     costs.push(("watch rebake", Watch::start(&path).edit(&path).0, None));
 
     let options = Options::default();
