@@ -133,7 +133,15 @@ fn materials() {
             last,
         )
     };
-    let expected: [(ImageFormat, u32, u32, [u8; 4]); 7] = [(Bc7Srgb, 0, 0, [0; 4]); 7];
+    let expected = [
+        (Bc7Srgb, 8, 4, [40, 180, 60, 67]),
+        (Bc5, 4, 3, [48, 51, 0, 255]),
+        (Bc5, 8, 4, [128, 128, 0, 255]),
+        (Bc4, 4, 3, [142, 0, 0, 255]),
+        (Bc7, 4, 3, [208, 123, 195, 255]),
+        (Rgba8Srgb, 3, 2, [73, 191, 118, 255]),
+        (Rgba8, 2, 2, [71, 200, 118, 255]),
+    ];
     let expected = expected.map(|(format, side, mips, texel)| (format, side, mips, texel.to_vec()));
     assert_eq!(
         asset.images.iter().map(summary).collect::<Vec<_>>(),
