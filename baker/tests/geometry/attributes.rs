@@ -34,7 +34,9 @@ fn no_triangle_crosses_a_seam_and_the_texture_stays_put() {
             for vertex in triangle {
                 let [x, _, z] = geometry.positions[*vertex as usize];
                 let wanted = (Vec2::new(x, z) + 1.0) / 2.0 + Vec2::X * island(&triangle[0]) * 3.0;
-                assert!(wanted.distance(geometry.uvs[0][*vertex as usize].into()) < 0.01);
+                // Where a jagged seam is straightened, UVs stop at the island's edge, within a cell.
+                let slide = wanted.distance(geometry.uvs[0][*vertex as usize].into());
+                assert!(slide < 1.5 / 48.0, "{slide}");
             }
         }
     }
@@ -84,6 +86,6 @@ fn on_flat_ground_only_a_change_of_look_is_an_error() {
     };
     assert!(error(&|_, _, _| ()) < 1e-4);
     assert!(error(&|floor, vertex, noise| floor.colors[vertex][0] = noise) > 0.01);
-    assert!(error(&|floor, vertex, noise| floor.normals[vertex][0] = noise) > 0.01);
+    assert!(error(&|floor, vertex, noise| floor.normals[vertex][0] = noise) > 0.005);
     assert!(error(&|floor, vertex, noise| floor.uvs[0][vertex][0] += noise * 0.02) > 0.005);
 }

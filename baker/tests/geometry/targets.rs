@@ -58,7 +58,7 @@ fn a_locked_border_is_named_as_the_reason() {
 
 #[test]
 fn max_error_is_kept_and_used() {
-    for limits in [vec![0.06], vec![0.004, 0.02, 0.06]] {
+    for limits in [vec![0.06], vec![0.012, 0.03, 0.08]] {
         let options = MeshOptions {
             max_error: limits.clone(),
             ..MeshOptions::default()

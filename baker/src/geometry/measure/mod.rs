@@ -27,8 +27,13 @@ use super::{
 // Probes each way, for each unit of effort: at suspects, and spread evenly.
 const AIMED_PROBES: f32 = 4.0;
 const EVEN_PROBES: f32 = 3.0;
+/// Parts that dropped out or grew get this many probes each, up to a limit, if that is more.
+const PROBES_PER_PART: usize = 12;
+const MOST_PART_PROBES: usize = 512;
 /// The search can miss the very worst place.
 const MARGIN: f32 = 1.3;
+/// It misses more with few samples, so this over the root of their count is added.
+const SPARSE_MARGIN: f32 = 3.0;
 /// A distance over this many times the worst even sample is a spike, of which a share counts.
 const SPIKE: f32 = 4.0;
 const SPIKE_SAMPLES: usize = 600;
@@ -168,7 +173,8 @@ impl<'a> Yardstick<'a> {
         // Parts get a search of their own, since their doubts and the collapses' are not alike.
         let (searches, probes) = match making {
             Making::Generated(parts) => {
-                let probes = (effort(fine.surface) * AIMED_PROBES) as usize;
+                let probes = ((effort(fine.surface) * AIMED_PROBES) as usize)
+                    .max((parts.len() * PROBES_PER_PART).min(MOST_PART_PROBES));
                 let around = |vertex: &Vertex| Suspect {
                     center: vertex.position.into(),
                     radius: vertex.reach,
@@ -213,6 +219,9 @@ impl<'a> Yardstick<'a> {
         // What bends most is often small, and no spike.
         let distance = match frame.poses.count() == 0 && spots.len() >= SPIKE_SAMPLES {
             true => (typical * SPIKE).clamp(greatest * SPIKE_SHARE, greatest * MARGIN),
+            false if is_generated => {
+                greatest * (MARGIN + SPARSE_MARGIN / (self.spots.len().max(9) as f32).sqrt())
+            }
             false => greatest * MARGIN,
         };
         let error = if is_generated {
