@@ -1,7 +1,7 @@
 //! How a vertex's attributes pack into 32-bit words.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 use crate::{Geometry, Influences};
 
@@ -249,12 +249,14 @@ impl VertexLayout {
 /// 13 bits an axis hold a direction to 0.03°, and the unused high bits compress away.
 const OCTAHEDRON_ONE: f32 = 4095.0;
 
+#[inline]
 fn to_octahedron(direction: Vec3) -> [i32; 2] {
-    let p = direction / direction.abs().element_sum();
-    let sign = |value: f32| if value < 0.0 { -1.0 } else { 1.0 };
-    let folded = [(1.0 - p.y.abs()) * sign(p.x), (1.0 - p.x.abs()) * sign(p.y)];
-    let square = if p.z < 0.0 { folded } else { [p.x, p.y] };
-    square.map(|value| (value * OCTAHEDRON_ONE + 0.5f32.copysign(value)) as i32)
+    let p = Vec3A::from(direction) / direction.abs().element_sum();
+    let sign = Vec3A::select(p.cmplt(Vec3A::ZERO), Vec3A::NEG_ONE, Vec3A::ONE);
+    let folded = (1.0 - p.yxz().abs()) * sign;
+    let square = Vec3A::select(p.zzz().cmplt(Vec3A::ZERO), folded, p);
+    let steps = square * OCTAHEDRON_ONE + Vec3A::splat(0.5).copysign(square);
+    [steps.x as i32, steps.y as i32]
 }
 
 fn from_octahedron(stored: [i16; 2]) -> Vec3 {
@@ -264,10 +266,12 @@ fn from_octahedron(stored: [i16; 2]) -> Vec3 {
     Vec3::new(x - fold.copysign(x), y - fold.copysign(y), z).normalize_or(Vec3::Z)
 }
 
+#[inline]
 fn fraction(value: f32, one: f32) -> u32 {
     (value.clamp(0.0, 1.0) * one + 0.5) as u32
 }
 
+#[inline]
 fn halves(low: u32, high: u32) -> u32 {
     low & 0xffff | high << 16
 }

@@ -43,6 +43,7 @@ impl From<Failure> for Stop {
 /// Runs the command with the process's arguments.
 pub fn main() -> ExitCode {
     allocator::keep_freed_memory();
+    allocator::use_huge_pages();
     match parse().and_then(run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Stop::Usage(message)) => {
@@ -76,6 +77,7 @@ fn run(cli: Cli) -> Result<(), Stop> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(cli.threads.map_or(0, usize::from))
         .use_current_thread()
+        .start_handler(|_| allocator::use_huge_pages())
         .build_global()
         .map_err(|error| Stop::Usage(format!("cannot start threads: {error}; lower --threads")))?;
     match cli.command {

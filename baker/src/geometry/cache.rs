@@ -31,11 +31,12 @@ pub fn order(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<[u32; 3]> {
         (state.first, state.end) = (total, total);
         (total, widest) = (total + state.left, widest.max(state.left));
     }
+    // Corner `i` of a triangle is `4 * triangle + i`.
     let mut by_vertex = vec![0; triangles.len() * 3];
-    for (index, triangle) in (0u32..).zip(triangles) {
-        for &vertex in triangle {
+    for (first, triangle) in (0u32..).step_by(4).zip(triangles) {
+        for (corner, &vertex) in (first..).zip(triangle) {
             let end = &mut states[vertex as usize].end;
-            by_vertex[*end as usize] = index;
+            by_vertex[*end as usize] = corner;
             *end += 1;
         }
     }
@@ -44,7 +45,7 @@ pub fn order(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<[u32; 3]> {
     let mut emitted = vec![false; triangles.len()];
     let mut fan = vec![0; widest as usize + 1];
     // Emitted vertices to fall back on at a dead end, latest last; then any vertex at all.
-    let mut recent: Vec<u32> = Vec::with_capacity(triangles.len() * 3);
+    let mut recent: Vec<u32> = Vec::with_capacity(triangles.len() * 2);
     let mut unseen = 0..vertex_count as u32;
     let mut misses = CACHE_SIZE;
     let mut best = 0u64;
@@ -58,39 +59,37 @@ pub fn order(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<[u32; 3]> {
         let Some(hub) = (best != 0).then_some(best as u32).or_else(fallback) else {
             return ordered;
         };
+        let State { first, end, .. } = states[hub as usize];
         let mut count = 0;
-        for &triangle in
-            &by_vertex[states[hub as usize].first as usize..states[hub as usize].end as usize]
-        {
-            fan[count] = triangle;
-            count += usize::from(!std::mem::replace(&mut emitted[triangle as usize], true));
+        for &corner in &by_vertex[first as usize..end as usize] {
+            fan[count] = corner;
+            count += usize::from(!std::mem::replace(&mut emitted[corner as usize / 4], true));
         }
-        for &triangle in &fan[..count] {
-            let triangle = triangles[triangle as usize];
-            for vertex in triangle {
-                let state = &mut states[vertex as usize];
-                let is_miss = misses - state.entered >= CACHE_SIZE;
-                misses += u32::from(is_miss);
-                (state.entered, state.left) = (
-                    select_unpredictable(is_miss, misses, state.entered),
-                    state.left - 1,
-                );
-            }
-            ordered.push(triangle);
-            recent.extend_from_slice(&triangle);
+        let mut fetch = |vertex: u32, corners: u32| {
+            let state = &mut states[vertex as usize];
+            let is_miss = misses - state.entered >= CACHE_SIZE;
+            misses += u32::from(is_miss);
+            state.entered = select_unpredictable(is_miss, misses, state.entered);
+            state.left -= corners;
+        };
+        fetch(hub, count as u32);
+        let start = recent.len();
+        for &corner in &fan[..count] {
+            let [a, b, c] = triangles[corner as usize / 4];
+            let round = [b, c, a, b, c];
+            let others = [round[corner as usize % 4], round[corner as usize % 4 + 1]];
+            fetch(others[0], 1);
+            fetch(others[1], 1);
+            ordered.push([hub, others[0], others[1]]);
+            recent.extend(others);
         }
-        best = 0;
-        for triangle in &ordered[ordered.len() - count..] {
-            for &vertex in triangle {
-                let State { left, entered, .. } = states[vertex as usize];
-                let age = misses - entered + 1;
-                let priority = select_unpredictable(age + 2 * left <= CACHE_SIZE, age + 1, 1);
-                best = best.max(select_unpredictable(
-                    left > 0,
-                    u64::from(priority) << 32 | u64::from(vertex),
-                    0,
-                ));
-            }
-        }
+        let rank = |vertex: u32| {
+            let State { left, entered, .. } = states[vertex as usize];
+            let age = misses - entered + 1;
+            let priority = select_unpredictable(age + 2 * left <= CACHE_SIZE, age + 1, 1);
+            select_unpredictable(left > 0, u64::from(priority) << 32 | u64::from(vertex), 0)
+        };
+        let pairs = recent[start..].as_chunks().0.iter();
+        best = pairs.fold(0, |best, &[b, c]| best.max(rank(b)).max(rank(c)));
     }
 }

@@ -4,6 +4,7 @@ mod cache;
 mod collapse;
 mod contacts;
 mod equal;
+mod lanes;
 mod lod;
 pub mod measure;
 mod normals;

@@ -19,6 +19,8 @@ use super::{
 /// A mesh's diagonal, in scaled units, is from this to twice this.
 const SCALED_SIZE: f64 = 1024.0;
 const TILE_TRIANGLES: usize = 5000;
+/// The triangles whose area is summed together.
+pub const RUN: usize = 32;
 
 #[derive(Clone, Copy, Zeroable)]
 pub struct Vertex {
@@ -259,6 +261,11 @@ impl<'a> Frame<'a> {
     }
 }
 
+#[inline]
+fn area_normal([a, b, c]: [Vec3A; 3]) -> Vec3A {
+    (b - a).cross(c - a) * 0.5
+}
+
 /// A level's triangles, of all primitives together.
 #[derive(Clone)]
 pub struct Surface {
@@ -267,6 +274,8 @@ pub struct Surface {
     /// How many rounds of collapses made it. Each round's tiles are cut differently.
     pub rounds: u32,
     pub area: f32,
+    /// By tile, the area of each [`RUN`] of triangles.
+    pub run_areas: Vec<Vec<f32>>,
     paint: Vec<f32>,
     paint_width: usize,
     posed: Vec<Vec3A>,
@@ -308,29 +317,31 @@ impl Surface {
             count,
             rounds,
         );
-        let mut surface = Self {
+        let run_areas = |tile: &Tile| {
+            let positions = tile
+                .vertices
+                .iter()
+                .map(|&vertex| vertices[vertex as usize].position.into());
+            let positions: Vec<Vec3A> = positions.collect();
+            let at = |vertex: u32| positions[vertex as usize];
+            let area = |&[a, b, c]: &[u32; 3]| area_normal([at(a), at(b), at(c)]).length();
+            tile.triangles
+                .chunks(RUN)
+                .map(|run| run.iter().map(area).sum())
+                .collect()
+        };
+        let run_areas: Vec<Vec<f32>> = tiles.par_iter().map(run_areas).collect();
+        Self {
+            area: run_areas.iter().map(|runs| runs.iter().sum::<f32>()).sum(),
+            run_areas,
             vertices,
             tiles,
             rounds,
-            area: 0.0,
             paint,
             paint_width: frame.paint_width(),
             posed,
             pose_count,
-        };
-        let tile_area = |tile: &Tile| {
-            tile.corners()
-                .map(|triangle| surface.area_normal(triangle).length())
-                .sum::<f32>()
-        };
-        surface.area = surface
-            .tiles
-            .par_iter()
-            .map(tile_area)
-            .collect::<Vec<_>>()
-            .iter()
-            .sum();
-        surface
+        }
     }
 
     pub fn triangle_count(&self) -> usize {
@@ -351,8 +362,7 @@ impl Surface {
 
     /// A triangle's normal, as long as its area.
     pub fn area_normal(&self, triangle: [u32; 3]) -> Vec3A {
-        let [a, b, c] = self.corners(triangle);
-        (b - a).cross(c - a) * 0.5
+        area_normal(self.corners(triangle))
     }
 
     /// A vertex's UVs and colour.

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use glam::{Mat3A, Vec3A};
 use rayon::prelude::*;
 
-use super::equal::{GRAIN, noise};
+use super::equal::{GRAIN, noise, zeros};
 
 const SAMPLES_PER_TILE: usize = 96;
 
@@ -74,7 +74,7 @@ pub fn cut(
     let mut leaves = vec![0; tree.len()];
     grow(&mut tree, &mut leaves, 1, &mut samples, 0..count as u32);
 
-    let mut places = vec![Place::default(); vertex_count];
+    let mut places = zeros::<Place>(vertex_count);
     places
         .par_chunks_mut(GRAIN)
         .enumerate()
@@ -107,7 +107,7 @@ pub fn cut(
 }
 
 /// A vertex's tile, and its index there.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Place {
     tile: u32,
     slot: u32,
@@ -154,8 +154,8 @@ fn distribute(triangles: &[[u32; 3]], places: &[Place], own: Vec<Vec<u32>>) -> V
     let sort = |chunk: &[[u32; 3]]| {
         let mut lists = vec![Vec::new(); own.len()];
         for (offset, triangle) in (0u32..).zip(chunk) {
-            let [a, b, c] = triangle.map(|vertex| places[vertex as usize].tile);
-            lists[a.min(b).min(c) as usize].push(offset);
+            let tile = |corner: usize| places[triangle[corner] as usize].tile;
+            lists[tile(0).min(tile(1)).min(tile(2)) as usize].push(offset);
         }
         lists
     };
@@ -164,19 +164,31 @@ fn distribute(triangles: &[[u32; 3]], places: &[Place], own: Vec<Vec<u32>>) -> V
     let gather = |(index, mut vertices): (usize, Vec<u32>)| {
         let own = vertices.len();
         let mut borrowed: HashMap<u32, u32> = HashMap::new();
-        let mut local = |vertex: u32| match places[vertex as usize] {
-            place if place.tile as usize == index => place.slot,
-            _ => *borrowed.entry(vertex).or_insert_with(|| {
+        let mut borrow = |vertex: u32| {
+            *borrowed.entry(vertex).or_insert_with(|| {
                 vertices.push(vertex);
                 vertices.len() as u32 - 1
-            }),
+            })
         };
         let mut tile = Vec::with_capacity(sorted.iter().map(|lists| lists[index].len()).sum());
+        let mut strays = Vec::new();
         for (chunk, lists) in triangles.chunks(chunk_size).zip(&sorted) {
-            tile.extend(lists[index].iter().map(|&offset| {
-                let [a, b, c] = chunk[offset as usize];
-                [local(a), local(b), local(c)]
+            tile.extend(lists[index].iter().zip(tile.len()..).map(|(&offset, at)| {
+                let triangle = &chunk[offset as usize];
+                let place = |corner: usize| places[triangle[corner] as usize];
+                let [a, b, c] = [place(0), place(1), place(2)];
+                if (a.tile | b.tile | c.tile) != (a.tile & b.tile & c.tile) {
+                    strays.push((at, triangle));
+                }
+                [a.slot, b.slot, c.slot]
             }));
+        }
+        for (at, triangle) in strays {
+            for (slot, &vertex) in tile[at].iter_mut().zip(triangle) {
+                if places[vertex as usize].tile as usize != index {
+                    *slot = borrow(vertex);
+                }
+            }
         }
         Tile {
             vertices,
@@ -188,12 +200,12 @@ fn distribute(triangles: &[[u32; 3]], places: &[Place], own: Vec<Vec<u32>>) -> V
 }
 
 /// The concatenation of one run for each item, filled in parallel.
-pub fn concat_with<I: Sync, T: bytemuck::Zeroable + Send>(
+pub fn concat_with<I: Sync, T: bytemuck::Zeroable + Copy + Send>(
     items: &[I],
     len: impl Fn(&I) -> usize,
     fill: impl Fn(usize, &I, &mut [T]) + Sync,
 ) -> Vec<T> {
-    let mut whole = bytemuck::zeroed_vec(items.iter().map(&len).sum());
+    let mut whole = zeros(items.iter().map(&len).sum());
     let mut rest = &mut whole[..];
     let runs: Vec<&mut [T]> = items
         .iter()

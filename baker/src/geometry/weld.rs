@@ -3,14 +3,14 @@
 use rayon::prelude::*;
 use wsg_formats::{Geometry, MorphDelta, NONE, VertexLayout};
 
-use super::equal::{GRAIN, first_equal, hash_words, position_bits};
+use super::equal::{GRAIN, first_equal, hash_words, position_bits, zeros};
 
 /// The welded geometry. Its vertices keep their order.
 pub fn weld(geometry: Geometry) -> Geometry {
     let geometry = without_unused(geometry);
     let layout = VertexLayout::of(&geometry);
     let (count, stride) = (geometry.positions.len(), layout.attributes.stride());
-    let mut words = vec![0; count * stride];
+    let mut words = zeros(count * stride);
     words
         .par_chunks_mut(GRAIN * stride.max(1))
         .enumerate()

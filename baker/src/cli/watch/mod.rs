@@ -69,6 +69,7 @@ pub(super) fn run(request: &Request, runner: Runner, style: Style) -> Result<(),
         console::note("watching for changes; press Ctrl-C to stop");
     }
     loop {
+        super::allocator::release_freed_memory();
         let changes = watch.folders.wait();
         // The current folder itself may have been replaced. While it is gone, the plan says so.
         let _ = env::set_current_dir(&here);

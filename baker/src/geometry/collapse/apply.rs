@@ -6,7 +6,7 @@ use wsg_formats::NONE;
 use super::{
     Corner, NORMALS, PAINT, Patch, Ring,
     cost::{Freedom, Plan},
-    earliest_bucket, next, previous, widen,
+    earliest_bucket, most, next, previous,
 };
 
 /// How many buckets dearer than its turn a collapse's second-best placement may be.
@@ -25,46 +25,58 @@ struct Placement {
     kept: usize,
     /// A rough distance between the old surface and the new.
     doubt: f32,
+    /// The lowest bucket in which it may be used.
+    earliest: usize,
 }
 
 impl Patch<'_> {
     /// Collapses an edge whose turn came in `bucket`, unless that would harm the surface.
-    pub(super) fn collapse(&mut self, plan: &Plan, bucket: usize) {
-        let edge = plan.edge;
-        let mut ring = std::mem::take(&mut self.ring);
-        match self
-            .gather(edge, plan.middle, &mut ring)
-            .and_then(|()| self.place(edge, plan, bucket, &mut ring))
-        {
+    pub(super) fn collapse(
+        &mut self,
+        edge: u32,
+        plan: &Plan,
+        freedom: Freedom,
+        bucket: usize,
+        ring: &mut Ring,
+    ) {
+        let placement = self
+            .gather(edge, plan.middle, ring)
+            .and_then(|()| self.place(edge, plan, freedom, bucket, ring));
+        match placement {
             None => self.queue.postpone(edge, bucket, self.changed(edge) as u16),
+            Some(placement) if placement.earliest > bucket => {
+                self.queue.push(edge, placement.earliest)
+            }
             Some(placement) => {
-                let earliest = earliest_bucket(placement.doubt, self.round.mean_area);
-                if earliest > bucket {
-                    self.queue.push(edge, earliest);
-                } else {
-                    self.merge(edge, plan, &placement, &ring);
-                    self.close_gap(edge, placement.kept, bucket);
-                }
+                self.merge(edge, plan, &placement, ring);
+                self.close_gap(edge, placement.kept, bucket);
             }
         }
-        self.ring = ring;
     }
 
-    /// The first sound one of: the best place, moved so that volume is kept; each end; the middle.
-    fn place(&self, edge: u32, plan: &Plan, bucket: usize, ring: &mut Ring) -> Option<Placement> {
+    /// The best place, moved so that volume is kept, if that is sound; else an end or the middle.
+    #[inline(always)]
+    fn place(
+        &self,
+        edge: u32,
+        plan: &Plan,
+        freedom: Freedom,
+        bucket: usize,
+        ring: &mut Ring,
+    ) -> Option<Placement> {
         let ends = [self.point_at(edge), self.point_at(next(edge))];
         let along_rim = self.corner(edge).opposite == NONE;
         let frame = self.round.frame;
         // A point may have been locked since the plan was made.
-        if (0..2).any(|end| ends[end].locked && plan.freedom != Freedom::Fixed(end)) {
+        if (0..2).any(|end| ends[end].locked && freedom != Freedom::FIXED[end]) {
             return None;
         }
         let flatness = ring.flatness();
         let attempt = |offset: Vec3A, keep_volume: bool, ring: &mut Ring| {
-            let kept = match plan.freedom {
-                Freedom::Fixed(end) => end,
-                _ => usize::from(offset.dot(plan.half) > 0.0),
-            };
+            let kept = usize::from(
+                freedom != Freedom::First
+                    && (freedom == Freedom::Second || offset.dot(plan.half) > 0.0),
+            );
             // From the nearer end, so that an offset to that end gives its exact position.
             let mut position = ends[kept].position + (offset - [-plan.half, plan.half][kept]);
             if keep_volume && flatness > LEAST_FLATNESS {
@@ -75,33 +87,51 @@ impl Patch<'_> {
             let distance = ring.try_offset(position - plan.middle, along_rim)?;
             // At a rim, a tip or a knife edge, the planes say nothing of how far it has drawn back.
             let retreat = match along_rim || flatness < SHARP {
-                true => ring.retreat(position - plan.middle, plan.half, along_rim),
-                false => 0.0,
+                true => ring.retreat(position - plan.middle, plan.half, along_rim, distance),
+                false => distance,
             };
             let typical =
-                (plan.quadric.at(offset).max(0.0) / plan.quadric.weight.max(1e-18)).sqrt();
-            let doubt = distance.max(typical).max(retreat);
-            (distance.max(retreat) <= frame.size * LARGEST_STEP).then_some(Placement {
+                (most(plan.quadric.at(offset), 0.0) / most(plan.quadric.weight, 1e-18)).sqrt();
+            let doubt = most(typical, retreat);
+            (retreat <= frame.size * LARGEST_STEP).then(|| Placement {
                 position,
                 kept,
                 doubt,
+                earliest: earliest_bucket(doubt, self.round.mean_area),
             })
         };
-        let is_free = matches!(plan.freedom, Freedom::Anywhere | Freedom::Ends) && !along_rim;
+        let is_free = matches!(freedom, Freedom::Anywhere | Freedom::Ends) && !along_rim;
         if let Some(placement) = attempt(plan.offset, is_free, ring) {
             return Some(placement);
         }
         let others = [-plan.half, plan.half, Vec3A::ZERO];
-        let others = match plan.freedom {
-            Freedom::Fixed(_) => &[],
+        let others = match freedom {
+            Freedom::First | Freedom::Second | Freedom::Nowhere => &[],
             Freedom::Ends => &others[..2],
             Freedom::Edge | Freedom::Anywhere => &others[..],
         };
-        let affordable = |offset: &&Vec3A| plan.bucket_at(**offset) <= bucket + SECOND_BEST_BUCKETS;
-        others
+        let mut cheapest: Option<Placement> = None;
+        for &offset in others
             .iter()
-            .filter(affordable)
-            .find_map(|&offset| attempt(offset, false, ring))
+            .filter(|&&offset| is_free || offset != plan.offset)
+        {
+            let due = plan.bucket_at(offset).saturating_sub(SECOND_BEST_BUCKETS);
+            if cheapest.as_ref().is_none_or(|best| best.earliest > due)
+                && let Some(placement) = attempt(offset, false, ring)
+            {
+                let earliest = placement.earliest.max(due);
+                if earliest <= bucket {
+                    return Some(placement);
+                }
+                cheapest = cheapest
+                    .filter(|best| best.earliest <= earliest)
+                    .or(Some(Placement {
+                        earliest,
+                        ..placement
+                    }));
+            }
+        }
+        cheapest
     }
 
     /// Merges the edge's ends, their wedges and their errors. A wedge that touches neither of the
@@ -142,8 +172,8 @@ impl Patch<'_> {
         let lost = self.points[ends[gone] as usize];
         let point = &mut self.points[ends[kept] as usize];
         let position = placement.position;
-        point.quadric = plan.quadric.about(position - plan.middle);
-        point.doubt = point.doubt.max(lost.doubt) + placement.doubt;
+        self.quadrics[ends[kept] as usize] = plan.quadric.about(position - plan.middle).store();
+        point.doubt = most(point.doubt, lost.doubt) + placement.doubt;
         point.reach = (point.reach + point.position.distance(position))
             .max(lost.reach + lost.position.distance(position));
         point.valence += lost.valence;
@@ -151,19 +181,17 @@ impl Patch<'_> {
         point.position = position;
     }
 
+    #[inline(always)]
     fn merge_wedges(&mut self, layer: usize, gone: u32, kept: u32) {
-        self.layers[layer].merge(gone, kept);
-        let width = if layer == PAINT {
-            self.layers[PAINT].width
-        } else {
-            0
-        };
-        for channel in 0..width {
-            let range = self.paint_ranges[gone as usize * width + channel];
-            widen(
-                &mut self.paint_ranges[kept as usize * width + channel],
-                range,
-            );
+        if layer == NORMALS {
+            return self.normals.merge(gone, kept);
+        }
+        self.paints.merge(gone, kept);
+        let pairs = self.paints.width() / 2;
+        for pair in 0..pairs {
+            let other = self.paint_ranges[gone as usize * pairs + pair];
+            let range = &mut self.paint_ranges[kept as usize * pairs + pair];
+            *range = range.min(other);
         }
     }
 

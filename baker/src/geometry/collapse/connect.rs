@@ -3,7 +3,7 @@
 use glam::Vec4;
 use wsg_formats::NONE;
 
-use super::{Corner, Triangle};
+use super::{Corner, Triangle, next};
 use crate::geometry::{
     equal::{hash_words, position_bits},
     surface::Vertex,
@@ -27,33 +27,28 @@ pub struct Links {
     pub sites: Vec<Site>,
 }
 
-/// The first few edges that leave a site: the low bits of their other ends, and their corners.
-#[derive(Clone, Copy, Default)]
+/// The latest few edges that leave a site: their other ends, inverted so that zero is none, and
+/// one more than their corners.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[repr(align(32))]
 struct Spokes {
     ends: [u16; 8],
-    edges: [u32; 8],
+    edges: [u16; 8],
 }
 
 impl Spokes {
-    /// The edge that ends at `site`, unless there are none or several.
+    /// The edge that ends at `site`, if there is just one; otherwise any number.
     #[inline(always)]
     fn to(&self, site: u32) -> u32 {
-        const LOW: u128 = u128::MAX / 0xffff * 0x7fff;
-        let differences =
-            bytemuck::cast::<_, u128>(self.ends) ^ bytemuck::cast::<_, u128>([!site as u16; 8]);
-        let matches = !(((differences & LOW) + LOW) | differences | LOW);
-        let edge = self.edges[matches.trailing_zeros() as usize / 16 % 8];
-        if (matches != 0) & (matches & matches.wrapping_sub(1) == 0) {
-            edge
-        } else {
-            NONE
-        }
+        let edge =
+            |i: usize| self.edges[i] & u16::from(self.ends[i] == !site as u16).wrapping_neg();
+        u32::from((0..8).map(edge).fold(0, u16::wrapping_add)).wrapping_sub(1)
     }
 }
 
 pub fn link(vertices: &[Vertex], indices: &[[u32; 3]]) -> Links {
     let mut sites = sites(vertices);
-    let mut spokes = vec![Spokes::default(); vertices.len()];
+    let mut spokes = bytemuck::zeroed_vec::<Spokes>(vertices.len());
     let triangle = |(&[a, b, c], first): (&[u32; 3], u32)| {
         let [a, b, c] = [
             sites[a as usize].first,
@@ -68,7 +63,7 @@ pub fn link(vertices: &[Vertex], indices: &[[u32; 3]]) -> Links {
             (
                 spokes.ends[*valence as usize % 8],
                 spokes.edges[*valence as usize % 8],
-            ) = (!to as u16, edge);
+            ) = (!to as u16, (edge + 1) as u16);
             *valence += 1;
             Corner {
                 point: from,
@@ -87,25 +82,26 @@ pub fn link(vertices: &[Vertex], indices: &[[u32; 3]]) -> Links {
     };
     let mut triangles: Vec<Triangle> = indices.iter().zip((0..).step_by(4)).map(triangle).collect();
 
-    // Nearly all edges pair this way, with no branch to mispredict.
-    if vertices.len() < usize::from(u16::MAX) {
-        for Triangle {
-            corners: [a, b, c], ..
-        } in &mut triangles
-        {
-            a.opposite = spokes[b.point as usize].to(a.point);
-            b.opposite = spokes[c.point as usize].to(b.point);
-            c.opposite = spokes[a.point as usize].to(c.point);
-        }
+    // Nearly all edges pair this way, with no branch to mispredict. Wrong guesses are caught below.
+    for Triangle {
+        corners: [a, b, c], ..
+    } in &mut triangles
+    {
+        a.opposite = spokes[b.point as usize].to(a.point);
+        b.opposite = spokes[c.point as usize].to(b.point);
+        c.opposite = spokes[a.point as usize].to(c.point);
     }
     let mut unpaired = Vec::new();
+    let corners: &[Corner] = bytemuck::cast_slice(&triangles);
     for (first, triangle) in (0..).step_by(4).zip(&triangles) {
         for (i, corner) in triangle.corners.iter().enumerate() {
-            let across = triangles.get(corner.opposite as usize / 4);
-            if across.is_none_or(|across| {
-                across.corners[corner.opposite as usize % 4].opposite != first + i as u32
-            }) {
-                let [from, to, apex] = [0, 1, 2].map(|step| triangle.corners[(i + step) % 3].point);
+            let [from, to, apex] = [0, 1, 2].map(|step| triangle.corners[(i + step) % 3].point);
+            let runs_back = |across: &Corner| {
+                (across.opposite, across.point) == (first + i as u32, to)
+                    && corner.opposite % 4 < 3
+                    && corners[next(corner.opposite) as usize].point == from
+            };
+            if !corners.get(corner.opposite as usize).is_some_and(runs_back) {
                 unpaired.push(Loose {
                     ends: [from.min(to), from.max(to)],
                     rising: from < to,

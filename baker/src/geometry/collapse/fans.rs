@@ -2,7 +2,8 @@
 
 use wsg_formats::NONE;
 
-use super::{MOST_TRIANGLES, NORMALS, PAINT, Patch, Point, Quadric, connect::Site, next};
+use super::{Corner, MOST_TRIANGLES, NORMALS, PAINT, Patch, Point, Triangle, connect::Site, next};
+use crate::geometry::equal::listed;
 
 /// Normals whose squared distance is under this, about 1°, are one wedge.
 const SAME_NORMAL: f32 = 3e-4;
@@ -11,6 +12,7 @@ const SAME_PAINT: f32 = 1.0 / 32768.0;
 /// Where a wedge is.
 #[derive(Clone, Copy)]
 pub struct Wedge {
+    /// [`NONE`] if nothing uses it.
     pub point: u32,
     /// One of the tile's vertices that has its values.
     pub vertex: u32,
@@ -29,18 +31,23 @@ impl Patch<'_> {
                 .zip(sites)
                 .map(|(vertex, site)| self.new_point(vertex, vertex, site.first, site.valence)),
         );
-        let mut wedges = [0; 2].map(|_| {
-            (0..count)
-                .map(|index| Wedge {
-                    point: index,
-                    vertex: index,
-                })
-                .collect::<Vec<_>>()
-        });
+        let plain_wedge = |(vertex, site): (u32, &Site)| Wedge {
+            point: if site.plain { vertex } else { NONE },
+            vertex,
+        };
+        let mut wedges = [0; 2].map(|_| Vec::from_iter((0..).zip(sites).map(plain_wedge)));
         let mut claimed = vec![false; sites.len()];
         let (mut fan, mut seams) = (Vec::new(), Vec::new());
-        for start in
-            (0..self.triangles.len() as u32).flat_map(|triangle| triangle * 4..triangle * 4 + 3)
+        let is_plain = |corner: &Corner| sites[corner.point as usize].plain;
+        let has_work = |triangle: &Triangle| {
+            !triangle
+                .corners
+                .iter()
+                .fold(true, |all, corner| all & is_plain(corner))
+        };
+        for start in listed(self.triangles.iter().map(has_work))
+            .into_iter()
+            .flat_map(|triangle| triangle * 4..triangle * 4 + 3)
         {
             let site = self.corner(start).wedges[NORMALS];
             if site >= count || sites[site as usize].plain {
@@ -73,6 +80,7 @@ impl Patch<'_> {
                 let first = seams.iter().position(|seam| seam[layer]).unwrap_or(0);
                 for i in (first..fan.len()).chain(0..first) {
                     if i == first || seams[i][layer] {
+                        self.has_seams[layer] |= i != first;
                         wedges[layer].push(Wedge {
                             point: index,
                             vertex: self.vertex_at(fan[i]),
@@ -101,7 +109,6 @@ impl Patch<'_> {
             changed: 0,
             locked: shared || valence as usize > MOST_TRIANGLES,
             on_rim: false,
-            quadric: Quadric::ZERO,
         }
     }
 

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec3A};
 use wsg_formats::NONE;
 
-use super::{Corner, NORMALS, PAINT, Patch};
+use super::{Corner, NORMALS, PAINT, Patch, least, most};
 use crate::geometry::{equal::listed, surface::Vertex};
 
 /// In a [`Piece`]'s triangle, marks an index into [`Piece::kept`].
@@ -132,7 +132,7 @@ impl Patch<'_> {
             let mut normal = [0.0; 3];
             normal
                 .iter_mut()
-                .zip(self.layers[NORMALS].values(wedges[NORMALS], offset))
+                .zip(self.normals.values(wedges[NORMALS], offset))
                 .for_each(|(slot, value)| *slot = value);
             // A fit that has run wild is worse than none.
             let length = Vec3::from(normal).length();
@@ -140,16 +140,21 @@ impl Patch<'_> {
                 vertex.normal = Vec3::from(normal) / length;
             }
             // The clamp keeps UVs out of the neighbouring islands, and constant values exact.
-            if self.layers[PAINT].width > 0 {
-                let ranges =
-                    &self.paint_ranges[wedges[PAINT] as usize * self.layers[PAINT].width..];
-                let values = self.layers[PAINT]
+            if self.paints.width() > 0 {
+                let ranges = &self.paint_ranges[wedges[PAINT] as usize * self.paints.width() / 2..];
+                let values = self
+                    .paints
                     .values(wedges[PAINT], offset)
-                    .zip(self.paint_scales(&old))
-                    .zip(ranges);
-                piece.paint.extend(
-                    values.map(|((value, scale), &[low, high])| (value / scale).max(low).min(high)),
-                );
+                    .zip(self.paint_scales(&old));
+                piece
+                    .paint
+                    .extend(values.enumerate().map(|(channel, (value, scale))| {
+                        let range = ranges[channel / 2].to_array();
+                        least(
+                            most(value / scale, range[channel % 2]),
+                            -range[2 + channel % 2],
+                        )
+                    }));
             }
         }
         piece.vertices.push(vertex);

@@ -19,16 +19,22 @@ mod queue;
 mod ring;
 mod weigh;
 
+use bytemuck::{Pod, Zeroable};
 use glam::{Vec3A, Vec4};
 use wsg_formats::NONE;
 
-use self::{cost::Plan, fields::Fields, quadric::Quadric, queue::Queue, ring::Ring};
+use self::{
+    cost::{Freedom, Plans},
+    fields::Fields,
+    quadric::{Quadric, Stored},
+    queue::Queue,
+    ring::Ring,
+};
 pub use self::{
     finish::{KEPT, Piece},
     queue::{BUCKETS, bucket_of, earliest_bucket},
 };
 use super::{
-    equal::listed,
     surface::{Frame, Surface, Vertex},
     tiles::Tile,
 };
@@ -54,7 +60,8 @@ pub struct Round<'a> {
     pub due: &'a [u16],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct Corner {
     /// [`NONE`] once the triangle is gone.
     point: u32,
@@ -63,8 +70,8 @@ struct Corner {
     wedges: [u32; 2],
 }
 
-/// One cache line.
-#[derive(Clone, Copy)]
+/// One cache line, and as large as four corners.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Triangle {
     corners: [Corner; 3],
@@ -73,7 +80,6 @@ struct Triangle {
 }
 
 #[derive(Clone, Copy)]
-#[repr(C, align(64))]
 struct Point {
     position: Vec3A,
     doubt: f32,
@@ -89,8 +95,6 @@ struct Point {
     /// It may take in other points, but never moves or changes.
     locked: bool,
     on_rim: bool,
-    /// About `position`, where single precision is enough however far the mesh spreads.
-    quadric: Quadric,
 }
 
 /// A tile that is being simplified.
@@ -104,12 +108,18 @@ pub struct Patch<'a> {
     vertices: Vec<Vertex>,
     triangles: Vec<Triangle>,
     points: Vec<Point>,
+    /// By point, and about its position, where single precision is enough however far the mesh spreads.
+    quadrics: Vec<Stored>,
+    /// By layer: whether any point has several wedges.
+    has_seams: [bool; 2],
     /// By wedge.
-    layers: [Fields; 2],
+    normals: Fields<3>,
+    paints: Fields,
     /// By point: its place in each trial pose.
     poses: Fields,
-    /// By paint wedge and channel: the range of the values on its triangles.
-    paint_ranges: Vec<[f32; 2]>,
+    /// By paint wedge and pair of channels: the least values on its triangles, then the greatest,
+    /// negated so that `min` widens both.
+    paint_ranges: Vec<Vec4>,
     /// Where the fields' functions start from.
     origin: Vec3A,
     queue: Queue,
@@ -117,16 +127,22 @@ pub struct Patch<'a> {
     doomed: Vec<(u16, u32)>,
     ring: Ring,
     removed: usize,
+    /// Each bucket that was worked on, with the triangles removed before it.
+    history: Vec<(usize, usize)>,
 }
+
+/// By a corner's place in its triangle, that of the next and of the one before.
+const NEXT: [usize; 4] = [1, 2, 0, 0];
+const PREVIOUS: [usize; 4] = [2, 0, 1, 0];
 
 #[inline(always)]
 fn next(corner: u32) -> u32 {
-    corner & !3 | 0b00_10_01 >> (corner % 4 * 2) & 3
+    corner & !3 | NEXT[corner as usize % 4] as u32
 }
 
 #[inline(always)]
 fn previous(corner: u32) -> u32 {
-    corner & !3 | 0b01_00_10 >> (corner % 4 * 2) & 3
+    corner & !3 | PREVIOUS[corner as usize % 4] as u32
 }
 
 /// One instruction, where `f32::min` spends several on NaN.
@@ -138,11 +154,6 @@ fn least(a: f32, b: f32) -> f32 {
 #[inline(always)]
 fn most(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
-}
-
-#[inline(always)]
-fn widen(range: &mut [f32; 2], [low, high]: [f32; 2]) {
-    *range = [least(range[0], low), most(range[1], high)];
 }
 
 impl<'a> Patch<'a> {
@@ -162,21 +173,28 @@ impl<'a> Patch<'a> {
             vertices,
             triangles: links.triangles,
             points: Vec::new(),
-            layers: Default::default(),
+            quadrics: Vec::new(),
+            has_seams: [false; 2],
+            normals: Fields::default(),
+            paints: Fields::default(),
             poses: Fields::default(),
             paint_ranges: Vec::new(),
             queue: Queue::new(tile.triangles.len() * 4),
             doomed: Vec::new(),
             ring: Ring::default(),
             removed: 0,
+            history: Vec::new(),
         };
         let wedges = patch.find_fans(&links.sites);
         patch.ring = Ring::new(patch.points.len());
         let edges = patch.edges();
         patch.weigh(&wedges, &edges);
-        for edge in edges {
-            if let Some(plan) = patch.plan(edge) {
-                patch.queue.push(edge, plan.bucket);
+        for four in edges.chunks(4) {
+            let plans = patch.plan(four);
+            for ((&edge, freedom), bucket) in four.iter().zip(plans.freedoms).zip(plans.buckets) {
+                patch
+                    .queue
+                    .push_if(freedom != Freedom::Nowhere, edge, bucket);
             }
         }
         if !round.due.is_empty() {
@@ -195,6 +213,14 @@ impl<'a> Patch<'a> {
         self.removed
     }
 
+    /// Those of them that were removed in buckets under `end`.
+    pub fn removed_under(&self, end: usize) -> usize {
+        let at = self.history.partition_point(|&(bucket, _)| bucket < end);
+        self.history
+            .get(at)
+            .map_or(self.removed, |&(_, removed)| removed)
+    }
+
     /// A rough count of the collapses and drops that wait in `bucket`.
     pub fn waiting(&self, bucket: usize) -> usize {
         let from = |bucket: usize| {
@@ -207,24 +233,34 @@ impl<'a> Patch<'a> {
     /// Collapses edges, cheapest first, while their bucket is under `end` and fewer than `quota`
     /// triangles are removed. Parts due before `end` drop out whatever the count.
     pub fn advance(&mut self, end: usize, quota: usize) {
-        let mut plans = Vec::with_capacity(BATCH);
+        let (mut plans, mut ring) = (Vec::new(), std::mem::take(&mut self.ring));
         loop {
             let doomed = self.doomed.pop_if(|(due, _)| usize::from(*due) < end);
             let until = doomed.map_or(end, |(due, _)| due.into());
             while self.removed < quota
                 && let Some(bucket) = self.queue.lowest_under(until)
             {
-                self.collapse_batch(bucket, quota, &mut plans);
+                if self.history.last().is_none_or(|&(last, _)| bucket > last) {
+                    self.history.push((bucket, self.removed));
+                }
+                self.collapse_batch(bucket, quota, &mut plans, &mut ring);
             }
-            let Some((_, triangle)) = doomed else { return };
+            let Some((_, triangle)) = doomed else { break };
             if self.corner(triangle * 4).point != NONE {
                 self.remove_triangle(triangle);
             }
         }
+        self.ring = ring;
     }
 
     /// Costs only rise as points merge, so an edge is costed afresh only when its turn comes.
-    fn collapse_batch(&mut self, bucket: usize, quota: usize, plans: &mut Vec<Plan>) {
+    fn collapse_batch(
+        &mut self,
+        bucket: usize,
+        quota: usize,
+        plans: &mut Vec<Plans>,
+        ring: &mut Ring,
+    ) {
         let (mut edges, mut count) = ([0; BATCH], 0);
         while count < BATCH
             && let Some(edge) = self.queue.pop(bucket)
@@ -232,39 +268,44 @@ impl<'a> Patch<'a> {
             let Corner {
                 point, opposite, ..
             } = *self.corner(edge);
-            edges[count] = edge;
-            count += usize::from(
-                (point != NONE)
-                    & !self
-                        .queue
-                        .holds(if opposite == NONE { edge } else { opposite }),
-            );
-        }
-        plans.clear();
-        for &edge in &edges[..count] {
-            if self.queue.is_hopeless(edge, || self.changed(edge) as u16) {
+            let is_due = (point != NONE)
+                & !self
+                    .queue
+                    .holds(if opposite == NONE { edge } else { opposite });
+            if self
+                .queue
+                .is_hopeless(edge, || is_due.then(|| self.changed(edge) as u16))
+            {
                 self.queue.postpone(edge, bucket, self.changed(edge) as u16);
-            } else {
-                plans.extend(self.plan(edge));
+                continue;
             }
+            edges[count] = edge;
+            count += usize::from(is_due);
         }
-        count = 0;
-        for (index, plan) in (0..).zip(&*plans) {
-            edges[count] = index;
-            count += usize::from(plan.bucket <= bucket);
-            self.queue
-                .push_if(plan.bucket > bucket, plan.edge, plan.bucket);
+        let edges = &edges[..count];
+        plans.clear();
+        plans.extend(edges.chunks(4).map(|four| self.plan(four)));
+        let (mut cheap, mut count) = ([0; BATCH], 0);
+        for (index, &edge) in edges.iter().enumerate() {
+            let (plans, lane) = (&plans[index / 4], index % 4);
+            let (is_allowed, now) = (
+                plans.freedoms[lane] != Freedom::Nowhere,
+                plans.buckets[lane],
+            );
+            cheap[count] = index;
+            count += usize::from(is_allowed & (now <= bucket));
+            self.queue.push_if(is_allowed & (now > bucket), edge, now);
         }
         let planned_at = self.removed as u32;
-        for plan in edges[..count].iter().map(|&index| &plans[index as usize]) {
-            let edge = plan.edge;
+        for &index in &cheap[..count] {
+            let (edge, plans, lane) = (edges[index], &plans[index / 4], index % 4);
             if self.corner(edge).point == NONE || self.queue.holds(edge) {
                 continue;
             }
             if self.removed >= quota || self.changed(edge) > planned_at {
                 self.queue.push(edge, bucket);
             } else {
-                self.collapse(plan, bucket);
+                self.collapse(edge, &plans.lane(lane), plans.freedoms[lane], bucket, ring);
             }
         }
     }
@@ -279,18 +320,25 @@ impl<'a> Patch<'a> {
 
     /// Each edge once.
     fn edges(&self) -> Vec<u32> {
-        let is_first = |edge: u32| edge % 4 < 3 && edge < self.corner(edge).opposite;
-        listed((0..self.triangles.len() as u32 * 4).map(is_first))
+        let (mut edges, mut count) = (vec![0; self.triangles.len() * 3], 0);
+        for (first, triangle) in (0..).step_by(4).zip(&self.triangles) {
+            for (edge, corner) in (first..).zip(&triangle.corners) {
+                edges[count] = edge;
+                count += usize::from(edge < corner.opposite);
+            }
+        }
+        edges.truncate(count);
+        edges
     }
 
     #[inline(always)]
     fn corner(&self, corner: u32) -> &Corner {
-        &self.triangles[corner as usize / 4].corners[corner as usize % 4]
+        &bytemuck::cast_slice(&self.triangles)[corner as usize]
     }
 
     #[inline(always)]
     fn corner_mut(&mut self, corner: u32) -> &mut Corner {
-        &mut self.triangles[corner as usize / 4].corners[corner as usize % 4]
+        &mut bytemuck::cast_slice_mut(&mut self.triangles)[corner as usize]
     }
 
     #[inline(always)]
@@ -310,6 +358,7 @@ impl<'a> Patch<'a> {
     }
 
     /// The tile's vertex at a corner, before any collapse.
+    #[inline(always)]
     fn vertex_at(&self, corner: u32) -> u32 {
         self.tile.triangles[corner as usize / 4][corner as usize % 4]
     }

@@ -77,11 +77,11 @@ impl Queue {
         self.lowest = self.lowest.min(bucket);
     }
 
-    /// Whether an edge has been refused twice, and its ends are still in `state`.
+    /// Whether an edge has been refused, and its ends are still in `state`.
     #[inline(always)]
-    pub fn is_hopeless(&self, edge: u32, state: impl FnOnce() -> u16) -> bool {
+    pub fn is_hopeless(&self, edge: u32, state: impl FnOnce() -> Option<u16>) -> bool {
         let entry = &self.entries[edge as usize];
-        entry.refusals >= 2 && entry.refused_at == state()
+        entry.refusals > 0 && Some(entry.refused_at) == state()
     }
 
     /// Puts off an edge that cannot collapse now, in the hope that the `state` of its ends changes.

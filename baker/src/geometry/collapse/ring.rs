@@ -1,10 +1,13 @@
 //! The triangles round an edge, and whether a collapse would leave them sound.
 
-use glam::{Vec3A, Vec4};
+use glam::{BVec4A, Vec3A, Vec4};
 use wsg_formats::NONE;
 
-use super::{MOST_TRIANGLES, Patch, least, most, next, previous};
-use crate::geometry::measure::nearest_on_triangle;
+use super::{MOST_TRIANGLES, NEXT, PREVIOUS, Patch, Triangle, least, most, next, previous};
+use crate::geometry::{
+    lanes::{Lanes, Vector, each},
+    measure::squared_distances,
+};
 
 /// The least height of a new triangle for its length.
 const THINNEST: f32 = 1e-3;
@@ -20,10 +23,12 @@ const RIM_AREA: f32 = 0.7;
 pub struct Survivor {
     /// Its corner at an end of the edge.
     pub corner: u32,
-    /// Its neighbour's normal across the far edge.
-    across: Vec3A,
+    /// Its neighbour's face across the far edge.
+    across: Vec4,
     /// Its other two corners, from the edge's middle.
     far: [Vec3A; 2],
+    /// Their sites.
+    sites: [u32; 2],
     /// Its face as it is, and as it would be.
     old: Vec4,
     pub new: Vec4,
@@ -101,11 +106,15 @@ impl Patch<'_> {
             if end.locked {
                 continue;
             }
-            let (mut corner, stop) = if end.on_rim {
+            let (start, stop) = if end.on_rim {
                 (self.rewind([edge, next(edge)][side]), NONE)
             } else {
                 (self.around(after), before)
             };
+            match end.on_rim {
+                true => self.walk::<true>(start, stop, [edge / 4, other / 4], middle, ring),
+                false => self.walk::<false>(start, stop, [NONE; 2], middle, ring),
+            }
             let (own_mark, other_mark) = (ring.stamp + side as u32, ring.stamp + 1 - side as u32);
             let mut is_taken = |site: u32| {
                 let is_shared =
@@ -114,30 +123,9 @@ impl Patch<'_> {
                     | (is_shared & (site != tip_sites[0]) & (site != tip_sites[1]))
             };
             let mut sum = Vec3A::ZERO;
-            while corner != stop {
-                let (near, far) = (self.corner(next(corner)), self.corner(previous(corner)));
-                if !end.on_rim || (corner / 4 != edge / 4 && corner / 4 != other / 4) {
-                    let (p, q) = (
-                        &self.points[near.point as usize],
-                        &self.points[far.point as usize],
-                    );
-                    clash |= is_taken(p.site) | (end.on_rim && is_taken(q.site));
-                    let old = self.face(corner);
-                    (sum, area) = (sum + weighted(old), area + old.w);
-                    let across = Vec3A::from_vec4(self.face(if near.opposite == NONE {
-                        corner
-                    } else {
-                        near.opposite
-                    }));
-                    ring.survivors.push(Survivor {
-                        corner,
-                        across,
-                        far: [p.position - middle, q.position - middle],
-                        old,
-                        new: old,
-                    });
-                }
-                corner = far.opposite;
+            for survivor in &ring.survivors[ring.first_count..] {
+                clash |= is_taken(survivor.sites[0]) | (end.on_rim && is_taken(survivor.sites[1]));
+                (sum, area) = (sum + weighted(survivor.old), area + survivor.old.w);
             }
             area_normal += sum;
             ring.volume += sum.dot(middle - end.position);
@@ -178,6 +166,41 @@ impl Patch<'_> {
         (count > 2 || opposite == NONE || !ring.survivors.iter().any(flattens)).then_some(())
     }
 
+    /// Adds the triangles round a point from `corner` until `stop`, but for those in `skipped`.
+    #[inline(never)]
+    fn walk<const ON_RIM: bool>(
+        &self,
+        mut corner: u32,
+        stop: u32,
+        skipped: [u32; 2],
+        middle: Vec3A,
+        ring: &mut Ring,
+    ) {
+        while corner != stop {
+            let Triangle { corners, face } = &self.triangles[corner as usize / 4];
+            let (near, far) = (
+                &corners[NEXT[corner as usize % 4]],
+                &corners[PREVIOUS[corner as usize % 4]],
+            );
+            if !(ON_RIM && skipped.contains(&(corner / 4))) {
+                let (p, q) = (
+                    &self.points[near.point as usize],
+                    &self.points[far.point as usize],
+                );
+                let across = self.triangles.get(near.opposite as usize / 4);
+                ring.survivors.push(Survivor {
+                    corner,
+                    sites: [p.site, q.site],
+                    across: *across.map_or(face, |across| &across.face),
+                    far: [p.position - middle, q.position - middle],
+                    old: *face,
+                    new: *face,
+                });
+            }
+            corner = far.opposite;
+        }
+    }
+
     /// A locked point's triangles may lie in other tiles, so its would-be neighbours are asked
     /// instead whether they know it already. Those that are locked cannot tell.
     fn check_locked_end(&self, end: u32, tips: [u32; 2], ring: &Ring) -> Option<()> {
@@ -205,72 +228,70 @@ impl Patch<'_> {
 
 impl Ring {
     /// After [`Self::try_offset`]: how far the edge's ends, at plus and minus `half`, lie from the
-    /// new faces, or a rim has moved outward.
-    pub fn retreat(&self, offset: Vec3A, half: Vec3A, on_rim: bool) -> f32 {
+    /// new faces, or a rim has moved outward; at least `floor`.
+    pub fn retreat(&self, offset: Vec3A, half: Vec3A, on_rim: bool, floor: f32) -> f32 {
         let gap = |end: Vec3A| {
-            let to_face = |survivor: &Survivor| {
-                nearest_on_triangle(end, [offset, survivor.far[0], survivor.far[1]]).0
-            };
-            if end == offset {
-                0.0
-            } else {
-                self.survivors.iter().map(to_face).fold(f32::MAX, least)
+            let mut nearest = end.distance_squared(offset);
+            for four in self.survivors.chunks(4) {
+                if nearest <= floor * floor {
+                    break;
+                }
+                let far =
+                    |corner: usize| Lanes::of(|lane| four[lane.min(four.len() - 1)].far[corner]);
+                let squares =
+                    squared_distances(Lanes::splat(end), [Lanes::splat(offset), far(0), far(1)]);
+                nearest = least(nearest, squares.min_element());
             }
+            nearest
         };
-        let gained = self
-            .survivors
-            .iter()
-            .map(|survivor| survivor.new.w)
-            .sum::<f32>()
-            - self.area;
+        let gained = self.new_area() - self.area;
         let advance = if on_rim {
             least(gained / half.length(), half.length())
         } else {
             0.0
         };
-        most(advance, most(gap(half), gap(-half)).sqrt())
+        most(most(advance, floor), most(gap(-half), gap(half)).sqrt())
     }
 
     /// Works out the faces for a merged point at `offset` from the middle. If none flips, folds or
     /// vanishes, gives how far the point lies from the old faces' planes.
-    #[inline(always)]
     pub fn try_offset(&mut self, offset: Vec3A, on_rim: bool) -> Option<f32> {
-        let mean = self.area_normal.normalize_or_zero();
-        // Lanes: the worst of y, z, and agreement with the mean; and of agreement with the neighbour across.
-        let (mut old_worst, mut new_worst) = (Vec4::ONE, Vec4::ONE);
-        let (mut distance, mut area, mut sound) = (0.0f32, 0.0, true);
-        for survivor in &mut self.survivors {
-            let (p, q) = (survivor.far[0] - offset, survivor.far[1] - offset);
+        let (mean, offset) = (
+            Lanes::splat(self.area_normal.normalize_or_zero()),
+            Lanes::splat(offset),
+        );
+        // The least of: y, z, agreement with the mean, and agreement with the neighbour across.
+        let (mut old_worst, mut new_worst) = ([Vec4::ONE; 4], [Vec4::ONE; 4]);
+        let (mut distances, mut sound) = (Vec4::ZERO, BVec4A::TRUE);
+        for four in self.survivors.chunks_mut(4) {
+            let survivor = |lane: usize| &four[lane.min(four.len() - 1)];
+            let far = |corner: usize| Lanes::of(|lane| survivor(lane).far[corner]) - offset;
+            let (p, q) = (far(0), far(1));
+            let (old, old_area) = Lanes::with_w(|lane| survivor(lane).old);
+            let (across, _) = Lanes::with_w(|lane| survivor(lane).across);
             let cross = p.cross(q);
-            let twice_area = cross.length();
-            let (old, new) = (
-                Vec3A::from_vec4(survivor.old),
-                cross / (twice_area + f32::MIN_POSITIVE),
-            );
-            survivor.new = new.extend(twice_area / 2.0);
-            area += twice_area / 2.0;
-            let thinnest = (p * p + q * q).element_sum() * THINNEST;
-            // The normal of a triangle with almost no area means nothing.
-            if survivor.old.w * 2.0 > thinnest * 0.01 {
-                sound &=
-                    (old.dot(new) > MOST_TURN) & (twice_area > least(thinnest, survivor.old.w));
-                old_worst = old_worst.min(Vec4::new(
-                    old.y,
-                    old.z,
-                    old.dot(mean),
-                    old.dot(survivor.across),
-                ));
-                new_worst = new_worst.min(Vec4::new(
-                    new.y,
-                    new.z,
-                    new.dot(mean),
-                    new.dot(survivor.across),
-                ));
-                distance = most(distance, old.dot(p).abs());
-            } else {
-                sound &= new.dot(mean) >= 0.0;
+            let twice_area = cross.dot(cross).sqrt();
+            let new = cross * (1.0 / (twice_area + f32::MIN_POSITIVE));
+            for (survivor, face) in four.iter_mut().zip(new.extend(twice_area * 0.5)) {
+                survivor.new = face;
             }
+            let thinnest = (p.dot(p) + q.dot(q)) * THINNEST;
+            // The normal of a triangle with almost no area means nothing.
+            let counts = (old_area * 2.0).cmpgt(thinnest * 0.01);
+            let is_whole = old.dot(new).cmpgt(Vec4::splat(MOST_TURN))
+                & twice_area.cmpgt(thinnest.min(old_area));
+            sound &= (counts & is_whole) | (!counts & new.dot(mean).cmpge(Vec4::ZERO));
+            for (worst, normal) in [(&mut old_worst, old), (&mut new_worst, new)] {
+                let values = [normal.y, normal.z, normal.dot(mean), normal.dot(across)];
+                *worst = each!(|i| worst[i].min(Vec4::select(counts, values[i], Vec4::ONE)));
+            }
+            distances = distances.max(Vec4::select(counts, old.dot(p).abs(), Vec4::ZERO));
         }
+        let least_of_each = |worst: [Vec4; 4]| {
+            let (Lanes { x, y, z }, w) = Lanes::with_w(|i| worst[i]);
+            x.min(y).min(z.min(w))
+        };
+        let (old_worst, new_worst) = (least_of_each(old_worst), least_of_each(new_worst));
         // Where all faces point up, as on a height field with y or z up, they keep doing so.
         let upward = Vec4::select(
             old_worst.cmpgt(Vec4::ZERO),
@@ -278,11 +299,13 @@ impl Ring {
             Vec4::NEG_INFINITY,
         );
         let folded = (old_worst - 0.1).min(Vec4::new(0.0, 0.0, MOST_TILT, MOST_FOLD));
-        sound &= new_worst
-            .cmpge(Vec4::new(upward.x, upward.y, folded.z, folded.w))
-            .all();
+        sound &= new_worst.cmpge(Vec4::new(upward.x, upward.y, folded.z, folded.w));
         // A rim does not eat into its surface, which is what keeps cards and ribbons whole.
-        sound &= !on_rim || area >= self.area * RIM_AREA;
-        (sound && !self.survivors.is_empty()).then_some(distance)
+        let keeps_area = !on_rim || self.new_area() >= self.area * RIM_AREA;
+        (sound.all() && keeps_area && !self.survivors.is_empty()).then(|| distances.max_element())
+    }
+
+    fn new_area(&self) -> f32 {
+        self.survivors.iter().map(|survivor| survivor.new.w).sum()
     }
 }

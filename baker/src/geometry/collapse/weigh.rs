@@ -1,9 +1,9 @@
 //! Gives a tile's points their quadrics, and its wedges their fields.
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 use wsg_formats::NONE;
 
-use super::{Fields, NORMALS, PAINT, Patch, Quadric, fans::Wedge, least, most, next, widen};
+use super::{Fields, NORMALS, PAINT, Patch, Quadric, fans::Wedge, next};
 
 /// A triangle weighs its area plus this much of its squared length.
 const SLIVER_WEIGHT: f32 = 0.02;
@@ -22,15 +22,43 @@ const CREASE_STIFFNESS: f32 = 0.1;
 impl<'a> Patch<'a> {
     pub(super) fn weigh(&mut self, wedges: &[Vec<Wedge>; 2], edges: &[u32]) {
         let frame = self.round.frame;
-        self.layers = [
-            Fields::new(3 * usize::from(frame.has_normals), wedges[NORMALS].len()),
-            Fields::new(frame.paint_width(), wedges[PAINT].len()),
-        ];
+        self.normals = Fields::new(3 * usize::from(frame.has_normals), wedges[NORMALS].len());
+        self.paints = Fields::new(frame.paint_width(), wedges[PAINT].len());
         self.poses = Fields::new(3 * frame.poses.count(), self.points.len());
-        self.paint_ranges = vec![[f32::MAX, f32::MIN]; frame.paint_width() * wedges[PAINT].len()];
+        self.paint_ranges = vec![Vec4::MAX; frame.paint_width() / 2 * wedges[PAINT].len()];
+        self.quadrics = bytemuck::zeroed_vec(self.points.len());
         self.add_triangles();
         self.settle_fields(wedges);
-        edges.iter().for_each(|&edge| self.add_edge(edge));
+        let has_seams = self.has_seams != [false; 2];
+        for &edge in edges {
+            let opposite = self.corner(edge).opposite;
+            if opposite == NONE
+                || self.knife(edge, opposite) > 0.0
+                || (has_seams && self.across(opposite) != self.wedges(edge))
+            {
+                self.add_edge(edge);
+            }
+        }
+    }
+
+    /// How stiff an edge is for being sharp; negative if it is not.
+    #[inline(always)]
+    fn knife(&self, edge: u32, opposite: u32) -> f32 {
+        let face = |corner: u32| Vec3A::from_vec4(self.face(corner));
+        (-face(edge).dot(face(opposite)) - 0.5) * KNIFE_STIFFNESS
+    }
+
+    /// The wedges at each end of an edge.
+    #[inline(always)]
+    fn wedges(&self, edge: u32) -> [[u32; 2]; 2] {
+        [self.corner(edge).wedges, self.corner(next(edge)).wedges]
+    }
+
+    /// The same, from its second end.
+    #[inline(always)]
+    fn across(&self, edge: u32) -> [[u32; 2]; 2] {
+        let [from, to] = self.wedges(edge);
+        [to, from]
     }
 
     fn posed(&self, vertex: u32) -> &'a [Vec3A] {
@@ -42,8 +70,7 @@ impl<'a> Patch<'a> {
     /// Gives each point its triangles' planes, and each field its triangles' slopes.
     fn add_triangles(&mut self) {
         let mean_area = self.round.mean_area;
-        let paint_width = self.layers[PAINT].width;
-        let mut slopes = Vec::new();
+        let paint_width = self.paints.width();
         for (index, &triangle) in self.tile.triangles.iter().enumerate() {
             let corners = self.triangles[index].corners;
             let points = [corners[0].point, corners[1].point, corners[2].point];
@@ -74,85 +101,100 @@ impl<'a> Patch<'a> {
                 ]
             };
             let mut quadric = Quadric::plane(normal, area + extent * SLIVER_WEIGHT);
-            if self.layers[NORMALS].width > 0 {
+            if !self.normals.is_empty() {
                 let normal = |i: usize| Vec3A::from(self.vertices[triangle[i] as usize].normal);
                 let slopes = slopes_of(normal(1) - normal(0), normal(2) - normal(0));
                 let weight = area * (area + mean_area) * NORMAL_WEIGHT;
-                self.layers[NORMALS].add_triangle(wedges(NORMALS), &slopes, weight, &mut quadric);
+                self.normals
+                    .add_slopes(wedges(NORMALS), 0, slopes, weight, &mut quadric);
+                self.normals.add_weight(wedges(NORMALS), weight);
             }
             if paint_width > 0 {
-                let [a, b, c] = [
-                    self.paint(triangle[0]),
-                    self.paint(triangle[1]),
-                    self.paint(triangle[2]),
-                ];
-                slopes.clear();
-                for (i, scale) in self
+                let pairs = |corner: usize| self.paint(triangle[corner]).as_chunks::<2>().0;
+                let scales = self
                     .paint_scales(&self.vertices[triangle[0] as usize])
-                    .iter()
-                    .enumerate()
-                {
-                    slopes.push((to_b * (b[i] - a[i]) + to_c * (c[i] - a[i])) * *scale);
-                    let range = [least(least(a[i], b[i]), c[i]), most(most(a[i], b[i]), c[i])];
+                    .as_chunks::<2>()
+                    .0;
+                let corners = pairs(0).iter().zip(pairs(1)).zip(pairs(2));
+                for (pair, (((a, b), c), scales)) in corners.zip(scales).enumerate() {
+                    let slope =
+                        |i: usize| (to_b * (b[i] - a[i]) + to_c * (c[i] - a[i])) * scales[i];
+                    self.paints.add_slopes(
+                        wedges(PAINT),
+                        pair * 2,
+                        [slope(0), slope(1)],
+                        area,
+                        &mut quadric,
+                    );
+                    let both_ways = |&[u, v]: &[f32; 2]| Vec4::new(u, v, -u, -v);
+                    let spanned = both_ways(a).min(both_ways(b)).min(both_ways(c));
                     for wedge in wedges(PAINT) {
-                        widen(
-                            &mut self.paint_ranges[wedge as usize * paint_width + i],
-                            range,
-                        );
+                        let range =
+                            &mut self.paint_ranges[wedge as usize * (paint_width / 2) + pair];
+                        *range = range.min(spanned);
                     }
                 }
-                self.layers[PAINT].add_triangle(wedges(PAINT), &slopes, area, &mut quadric);
+                self.paints.add_weight(wedges(PAINT), area);
             }
-            if self.poses.width > 0 {
+            if self.poses.width() > 0 {
                 let [a, b, c] = triangle.map(|vertex| self.posed(vertex));
-                slopes.clear();
-                slopes.extend((0..a.len()).flat_map(|i| slopes_of(b[i] - a[i], c[i] - a[i])));
-                self.poses
-                    .add_triangle(points, &slopes, area * POSE_WEIGHT, &mut quadric);
+                for (pose, ((&a, &b), &c)) in a.iter().zip(b).zip(c).enumerate() {
+                    self.poses.add_slopes(
+                        points,
+                        pose * 3,
+                        slopes_of(b - a, c - a),
+                        area * POSE_WEIGHT,
+                        &mut quadric,
+                    );
+                }
+                self.poses.add_weight(points, area * POSE_WEIGHT);
             }
+            let quadric = quadric.store();
             for point in points {
-                self.points[point as usize].quadric.add_centred(&quadric);
+                self.quadrics[point as usize].add_centred(&quadric);
             }
         }
     }
 
     fn settle_fields(&mut self, wedges: &[Vec<Wedge>; 2]) {
         let origin = self.origin;
-        for (index, wedge) in (0..self.layers[NORMALS].len()).zip(&wedges[NORMALS]) {
-            let (values, point) = (
-                self.vertices[wedge.vertex as usize].normal.to_array(),
-                &mut self.points[wedge.point as usize],
-            );
-            self.layers[NORMALS].settle(
-                index,
-                point.position - origin,
-                values.into_iter(),
-                &mut point.quadric,
-            );
+        let offset = |point: u32| self.points[point as usize].position - origin;
+        let is_used = |(_, wedge): &(u32, &Wedge)| wedge.point != NONE;
+        for (index, wedge) in (0..self.normals.len())
+            .zip(&wedges[NORMALS])
+            .filter(is_used)
+        {
+            let values = self.vertices[wedge.vertex as usize].normal.to_array();
+            let quadric = &mut self.quadrics[wedge.point as usize];
+            self.normals
+                .settle(index, offset(wedge.point), values.into_iter(), quadric);
         }
-        for (index, wedge) in (0..self.layers[PAINT].len()).zip(&wedges[PAINT]) {
+        for (index, wedge) in (0..self.paints.len()).zip(&wedges[PAINT]).filter(is_used) {
             let scales = self.paint_scales(&self.vertices[wedge.vertex as usize]);
             let values = self
                 .paint(wedge.vertex)
                 .iter()
                 .zip(scales)
                 .map(|(value, scale)| value * scale);
-            let point = &mut self.points[wedge.point as usize];
-            self.layers[PAINT].settle(index, point.position - origin, values, &mut point.quadric);
+            let quadric = &mut self.quadrics[wedge.point as usize];
+            self.paints
+                .settle(index, offset(wedge.point), values, quadric);
         }
         for index in 0..self.poses.len() {
             let values = self
                 .posed(self.points[index as usize].vertex)
                 .iter()
                 .flat_map(|&posed| (posed - origin).to_array());
-            let point = &mut self.points[index as usize];
-            self.poses
-                .settle(index, point.position - origin, values, &mut point.quadric);
+            self.poses.settle(
+                index,
+                offset(index),
+                values,
+                &mut self.quadrics[index as usize],
+            );
         }
     }
 
     /// Holds a rim, seam, crease or knife edge in place with planes that stand on its triangles.
-    #[inline(always)]
     fn add_edge(&mut self, edge: u32) {
         let (from, to) = (*self.corner(edge), *self.corner(next(edge)));
         let opposite = from.opposite;
@@ -165,11 +207,7 @@ impl<'a> Patch<'a> {
                 RIM_STIFFNESS
             }
         } else {
-            let across = [
-                self.corner(next(opposite)).wedges,
-                self.corner(opposite).wedges,
-            ];
-            let knife = (-face(edge).dot(face(opposite)) - 0.5) * KNIFE_STIFFNESS;
+            let (across, knife) = (self.across(opposite), self.knife(edge, opposite));
             if across == [from.wedges, to.wedges] {
                 knife
             } else if [across[0][PAINT], across[1][PAINT]] != [from.wedges[PAINT], to.wedges[PAINT]]
@@ -195,10 +233,9 @@ impl<'a> Patch<'a> {
             } else {
                 fence(edge).plus(&fence(opposite))
             };
-            self.points[from.point as usize]
-                .quadric
-                .add_centred(&quadric);
-            self.points[to.point as usize].quadric.add_centred(&quadric);
+            for point in [from.point, to.point] {
+                self.quadrics[point as usize].add_centred(&quadric.store());
+            }
         }
     }
 }

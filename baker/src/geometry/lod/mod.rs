@@ -277,10 +277,10 @@ impl Ladder<'_> {
 
     /// Measures a stage and, if it is to be kept, packs it.
     fn finish(&self, stage: &Stage, pack: bool) -> LevelData<'static> {
-        let (grown, suspects) = self.parts.regrow(self.frame, &stage.surface, stage.limit);
+        let (grown, changes) = self.parts.regrow(self.frame, &stage.surface, stage.limit);
         let surface = grown.as_ref().unwrap_or(&stage.surface);
         let (error, parts) = rayon::join(
-            || self.fine.error(surface, Making::Generated(suspects)),
+            || self.fine.error(surface, Making::Generated(changes)),
             || {
                 if pack {
                     order::pack(&self.frame.primitives(surface))

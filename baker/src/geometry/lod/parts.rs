@@ -13,7 +13,7 @@ use wsg_formats::NONE;
 use crate::geometry::{
     collapse::{bucket_of, earliest_bucket},
     equal::{Sets, noise},
-    measure::{Index, Suspect, morton_code},
+    measure::{Changes, Index, Suspect, morton_code},
     surface::{Frame, Surface, Vertex},
 };
 
@@ -164,7 +164,7 @@ impl Parts {
         let mut crowds = vec![Vec::new(); cards.len()];
         for ((index, part), host) in (0..).zip(&mut self.parts).zip(hosts) {
             if let Some(distance) = host {
-                part.doubt = part.radius().max(distance);
+                part.doubt = part.radius() + distance;
                 part.due = drop_bucket(part.area, part.doubt, self.mean_area, index);
             } else if is_small(part) {
                 crowds[part.primitive].push(index);
@@ -307,14 +307,14 @@ impl Parts {
         frame: &Frame,
         surface: &Surface,
         limit: usize,
-    ) -> (Option<Surface>, Vec<Suspect>) {
+    ) -> (Option<Surface>, Changes) {
         let is_gone = |part: &&Part| usize::from(part.due) < limit;
         let suspect = |part: &Part, growth: f32, doubt: f32| Suspect {
             center: part.center(),
             radius: part.radius() * growth,
             doubt,
         };
-        let mut suspects: Vec<Suspect> = self
+        let gone: Vec<Suspect> = self
             .parts
             .iter()
             .filter(is_gone)
@@ -326,7 +326,13 @@ impl Parts {
             .filter(is_gone)
             .any(|part| part.heir != NONE)
         {
-            return (None, suspects);
+            return (
+                None,
+                Changes {
+                    gone,
+                    grown: Vec::new(),
+                },
+            );
         }
         let mut areas: Vec<f32> = self.parts.iter().map(|part| part.area).collect();
         for &index in self
@@ -347,9 +353,9 @@ impl Parts {
             .iter()
             .zip(&growth)
             .filter(|&(_, &growth)| growth > 1.0);
-        suspects.extend(
-            grown.map(|(part, &growth)| suspect(part, growth, part.radius() * (growth - 1.0))),
-        );
+        let grown = grown
+            .map(|(part, &growth)| suspect(part, growth, part.radius() * (growth - 1.0)))
+            .collect();
         let grow = |vertex: &Vertex| {
             let (center, growth) = (
                 self.of(vertex).center(),
@@ -363,7 +369,7 @@ impl Parts {
         };
         (
             Some(surface.with_vertices(frame, surface.vertices.iter().map(grow).collect())),
-            suspects,
+            Changes { gone, grown },
         )
     }
 }

@@ -1,8 +1,8 @@
 //! One round of collapses over all tiles, under one cost limit.
 //!
 //! Some tiles, spread over the mesh, go first and find the limit. The others run straight to it
-//! and are finished at once, which keeps them in the cache and memory low. Then the first go on
-//! until the count is exact.
+//! and are finished at once, which keeps them in the cache and memory low. They go in two waves,
+//! and the second's limit makes up for the first's. Then the leaders go on until the count is exact.
 
 use glam::Vec2;
 use rayon::prelude::*;
@@ -10,15 +10,16 @@ use wsg_formats::{Geometry, NONE};
 
 use crate::geometry::{
     collapse::{BUCKETS, KEPT, Patch, Piece, Round},
+    equal::noise,
     surface::{Frame, Surface},
-    tiles::concat_with,
+    tiles::{Tile, concat_with},
 };
 
 /// At least this many tiles go first, and at least one in [`WIDEST_STRIDE`].
-const LEADERS: usize = 6;
-const WIDEST_STRIDE: usize = 12;
-/// The leaders stop this far short, so that the others seldom overshoot.
-const CAUTION: f64 = 0.99;
+const LEADERS: usize = 4;
+const WIDEST_STRIDE: usize = 16;
+/// One in this many of the others waits for the second wave.
+const LATE: usize = 3;
 /// How many buckets further the leaders may go to make up the count; another round does the rest.
 const CATCH_UP_BUCKETS: usize = 24;
 /// What a texture's slide counts beside a move of the surface.
@@ -70,27 +71,36 @@ pub fn reduce(frame: &Frame, surface: &Surface, due: &[u16], target: usize) -> R
     };
     let mut pieces: Vec<(usize, Piece)> = Vec::new();
     let mut end = BUCKETS;
-    if !others.is_empty() {
-        let share = first
+    let mut removed = 0;
+    let size = |tiles: &[(usize, &Tile)]| {
+        tiles
             .iter()
             .map(|(_, tile)| tile.triangles.len())
             .sum::<usize>() as f64
-            / total as f64;
-        leaders.remove((excess as f64 * share * CAUTION) as usize, BUCKETS);
-        let limit = leaders.limit.saturating_sub(1);
+    };
+    let (late, early): (Vec<_>, Vec<_>) = others.iter().partition(|&&(index, _)| {
+        others.len() >= 4 * LATE && noise(index as u32) * (LATE as f32) < 1.0
+    });
+    // What the tiles to come will remove for each triangle that the leaders do.
+    let (mut seen, mut pace) = (size(&first), size(&others) / size(&first).max(1.0));
+    for wave in [&early, &late].into_iter().filter(|wave| !wave.is_empty()) {
+        let limit = leaders.limit_for(excess.saturating_sub(removed), pace, end);
         let follow = |&(index, tile)| {
             let mut patch = Patch::new(&round, tile);
             patch.advance(limit, usize::MAX);
-            (index, patch.finish())
+            (patch.removed(), (index, patch.finish()))
         };
-        pieces = others.par_iter().with_max_len(1).map(follow).collect();
+        let (counts, done): (Vec<usize>, Vec<_>) =
+            wave.par_iter().with_max_len(1).map(follow).unzip();
+        pieces.extend(done);
+        removed += counts.iter().sum::<usize>();
+        seen += size(wave);
+        let led = leaders.removed_under(limit).max(1) as f64;
+        pace = (removed as f64 + led) / seen * size(&late) / led;
         end = end.min(limit + CATCH_UP_BUCKETS);
     }
-    let removed: usize = pieces
-        .iter()
-        .map(|(index, piece)| surface.tiles[*index].triangles.len() - piece.triangles.len())
-        .sum();
     leaders.remove(excess.saturating_sub(removed), end);
+
     pieces.par_extend(
         first
             .par_iter()
@@ -113,6 +123,22 @@ struct Leaders<'a> {
 }
 
 impl Leaders<'_> {
+    /// The highest limit, up to `end`, at which no more than `wanted` triangles go, if other tiles
+    /// remove `pace` for each that the leaders remove under it.
+    fn limit_for(&mut self, wanted: usize, pace: f64, end: usize) -> usize {
+        self.remove((wanted as f64 / (1.0 + pace)) as usize, end);
+        let left = wanted.saturating_sub(self.removed_under(BUCKETS)) as f64;
+        let fits = |&limit: &usize| self.removed_under(limit) as f64 * pace <= left;
+        (0..self.limit).rfind(fits).unwrap_or(0)
+    }
+
+    fn removed_under(&self, end: usize) -> usize {
+        self.patches
+            .iter()
+            .map(|patch| patch.removed_under(end))
+            .sum()
+    }
+
     /// Goes on until `wanted` triangles are removed in all, or the limit is `end`.
     fn remove(&mut self, wanted: usize, end: usize) {
         let mut from = self.limit.saturating_sub(1);

@@ -8,10 +8,14 @@ use std::ops::Range;
 use glam::{Vec3A, Vec4};
 use rayon::prelude::*;
 
-use super::nearest::nearest_on_triangle;
-use crate::geometry::{surface::Surface, tiles::Tile};
+use super::nearest::squared_distances;
+use crate::geometry::{
+    lanes::{Lanes, each},
+    surface::Surface,
+    tiles::Tile,
+};
 
-const LEAF: usize = 8;
+const LEAF: usize = 12;
 
 type Bounds = (Vec3A, Vec3A);
 const NOWHERE: Bounds = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
@@ -104,7 +108,6 @@ impl Tree {
 
     /// Shows `visit` the leaves within a squared distance of `point`, nearest first. That distance
     /// starts as `bound`, and is then whatever `visit` last returned.
-    #[inline(always)]
     fn search(
         &self,
         link: Link,
@@ -112,32 +115,28 @@ impl Tree {
         mut bound: f32,
         visit: &mut impl FnMut(Range<usize>, f32) -> f32,
     ) -> f32 {
-        let mut stack = [(0.0, link); 96];
-        let mut depth = 1;
-        while depth > 0 {
-            depth -= 1;
-            let (distance, Link { first, count }) = stack[depth];
-            if distance >= bound {
-                continue;
+        if link.count > 0 {
+            return visit(
+                link.first as usize..(link.first + link.count) as usize,
+                bound,
+            );
+        }
+        let node = &self.nodes[link.first as usize];
+        // The bits of distances sort as they do, and the lowest two can be spared for the lane.
+        let distances = node.distances_squared(point);
+        let [a, b, c, d] = each!(|lane| distances[lane].to_bits() & !3 | lane as u32);
+        let (low, high) = ([a.min(b), c.min(d)], [a.max(b), c.max(d)]);
+        let middle = [low[0].max(low[1]), high[0].min(high[1])];
+        for key in [
+            low[0].min(low[1]),
+            middle[0].min(middle[1]),
+            middle[0].max(middle[1]),
+            high[0].max(high[1]),
+        ] {
+            if key & !3 >= bound.to_bits() {
+                break;
             }
-            if count > 0 {
-                bound = visit(first as usize..(first + count) as usize, bound);
-                continue;
-            }
-            let node = &self.nodes[first as usize];
-            let distances = node.distances_squared(point);
-            let base = depth;
-            let mut near = distances.cmplt(Vec4::splat(bound)).bitmask();
-            while near != 0 {
-                let lane = near.trailing_zeros() as usize % 4;
-                near &= near - 1;
-                let mut slot = depth;
-                while slot > base && stack[slot - 1].0 < distances[lane] {
-                    stack[slot] = stack[slot - 1];
-                    slot -= 1;
-                }
-                (stack[slot], depth) = ((distances[lane], node.links[lane]), depth + 1);
-            }
+            bound = self.search(node.links[key as usize % 4], point, bound, visit);
         }
         bound
     }
@@ -290,31 +289,41 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// Shows `visit` the triangles that may come within a squared distance of `point`, roughly
-    /// nearest first. That distance starts as `bound`, and is then whatever `visit` last returned.
+    /// Shows `visit` the triangles within a squared distance of `point`, and theirs, roughly nearest
+    /// first. That distance starts as `bound`, and is then whatever `visit` last returned.
+    ///
+    /// It gives up after about `patience` triangles, and returns how many it tested.
     #[inline]
-    pub fn search(&self, point: Vec3A, bound: f32, mut visit: impl FnMut([u32; 3]) -> f32) {
+    pub fn search(
+        &self,
+        point: Vec3A,
+        bound: f32,
+        patience: usize,
+        mut visit: impl FnMut([u32; 3], f32) -> f32,
+    ) -> usize {
+        let (mut tested, points) = (0, Lanes::splat(point));
         let mut in_tile = |tiles: Range<usize>, bound: f32| {
             let (branch, tile) = (
                 &self.branches[tiles.start],
                 &self.surface.tiles[tiles.start],
             );
             let mut in_leaf = |leaf: Range<usize>, mut bound: f32| {
-                for &triangle in &branch.order[leaf] {
-                    let triangle = tile.triangle(triangle as usize);
-                    let [a, b, c] = self.surface.corners(triangle);
-                    if point
-                        .clamp(a.min(b).min(c), a.max(b).max(c))
-                        .distance_squared(point)
-                        < bound
-                    {
-                        bound = visit(triangle);
-                        if bound <= 0.0 {
-                            break;
-                        }
+                tested += leaf.len();
+                for four in branch.order[leaf].chunks(4) {
+                    let triangles =
+                        each!(|lane| tile.triangle(four[lane.min(four.len() - 1)] as usize));
+                    let corners = each!(|lane| self.surface.corners(triangles[lane]));
+                    let corner = |i: usize| Lanes::of(|lane| corners[lane][i]);
+                    let squares = squared_distances(points, [corner(0), corner(1), corner(2)]);
+                    let mut near =
+                        squares.cmplt(Vec4::splat(bound)).bitmask() & ((1 << four.len()) - 1);
+                    while near != 0 {
+                        let lane = near.trailing_zeros() as usize % 4;
+                        bound = visit(triangles[lane], squares.to_array()[lane]);
+                        near &= (near - 1) & squares.cmplt(Vec4::splat(bound)).bitmask();
                     }
                 }
-                bound
+                if tested < patience { bound } else { 0.0 }
             };
             if branch.order.is_empty() {
                 bound
@@ -328,6 +337,7 @@ impl<'a> Index<'a> {
             self.trunk
                 .search(self.trunk.root, point, bound, &mut in_tile);
         }
+        tested
     }
 
     /// The distance to the nearest triangle within `radius` whose first vertex is `wanted`.
@@ -338,12 +348,9 @@ impl<'a> Index<'a> {
         wanted: impl Fn(u32) -> bool,
     ) -> Option<f32> {
         let mut best = radius * radius;
-        let mut patience = 0..4096;
-        self.search(point, best, |triangle| {
-            if wanted(triangle[0]) {
-                best = best.min(nearest_on_triangle(point, self.surface.corners(triangle)).0);
-            }
-            patience.next().map_or(0.0, |_| best)
+        self.search(point, best, 4096, |triangle, squared| {
+            best = if wanted(triangle[0]) { squared } else { best };
+            best
         });
         (best < radius * radius).then(|| best.sqrt())
     }

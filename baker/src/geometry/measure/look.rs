@@ -99,17 +99,14 @@ impl Place {
     /// How far off it is from the best match within `radius`, if that is under `best`. Any match
     /// within `enough` ends the search.
     fn search(&self, frame: &Frame, fine: &Index, radius: f32, mut best: f32, enough: f32) -> f32 {
-        let mut patience = 0..256;
-        fine.search(self.point, radius * radius, |triangle| {
-            let corners = fine.surface.corners(triangle);
-            let (squared, weights) = nearest_on_triangle(self.point, corners);
+        fine.search(self.point, radius * radius, 512, |triangle, squared| {
             if squared < best.min(radius).powi(2) {
-                best = best.min(
-                    self.mismatch(corners, &looks(frame, fine.surface, triangle), weights)
-                        .max(squared.sqrt()),
-                );
+                let corners = fine.surface.corners(triangle);
+                let (_, weights) = nearest_on_triangle(self.point, corners);
+                let looks = looks(frame, fine.surface, triangle);
+                best = best.min(self.mismatch(corners, &looks, weights).max(squared.sqrt()));
             }
-            if best <= enough || patience.next().is_none() {
+            if best <= enough {
                 0.0
             } else {
                 best.min(radius).powi(2)

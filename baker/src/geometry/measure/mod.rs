@@ -12,7 +12,7 @@ use wsg_formats::Geometry;
 
 pub(super) use self::{
     index::{Index, morton_code},
-    nearest::nearest_on_triangle,
+    nearest::squared_distances,
 };
 use self::{
     probe::Prober,
@@ -30,6 +30,7 @@ const EVEN_PROBES: f32 = 3.0;
 /// Parts that dropped out or grew get this many probes each, up to a limit, if that is more.
 const PROBES_PER_PART: usize = 12;
 const MOST_PART_PROBES: usize = 512;
+const MOST_RANKED_PARTS: usize = 4096;
 /// The search can miss the very worst place.
 const MARGIN: f32 = 1.3;
 /// It misses more with few samples, so this over the root of their count is added.
@@ -131,10 +132,24 @@ pub(super) struct Suspect {
     pub doubt: f32,
 }
 
+impl Suspect {
+    const EVERYWHERE: Self = Self {
+        center: Vec3A::ZERO,
+        radius: f32::INFINITY,
+        doubt: 0.0,
+    };
+}
+
+/// Where parts have dropped out, and where others have grown in their place.
+pub(super) struct Changes {
+    pub gone: Vec<Suspect>,
+    pub grown: Vec<Suspect>,
+}
+
 /// How a level was made.
 pub(super) enum Making {
-    /// By collapses, and by what happened to parts in these places.
-    Generated(Vec<Suspect>),
+    /// By collapses, and by these changes to parts.
+    Generated(Changes),
     /// By an artist, whose normals and UVs are meant to be as they are.
     Authored,
 }
@@ -171,32 +186,26 @@ impl<'a> Yardstick<'a> {
         let (coarse, spots) = (Index::new(level), Spot::spread(level, self.spots.len()));
         let is_generated = matches!(making, Making::Generated(_));
         // Parts get a search of their own, since their doubts and the collapses' are not alike.
-        let (searches, probes) = match making {
-            Making::Generated(parts) => {
-                let probes = ((effort(fine.surface) * AIMED_PROBES) as usize)
-                    .max((parts.len() * PROBES_PER_PART).min(MOST_PART_PROBES));
+        let (gone, grown, moved, probes) = match making {
+            Making::Generated(Changes { gone, grown }) => {
+                let for_parts = (gone.len() * PROBES_PER_PART).min(MOST_PART_PROBES);
+                let probes = for_parts.max((effort(fine.surface) * AIMED_PROBES) as usize);
                 let around = |vertex: &Vertex| Suspect {
                     center: vertex.position.into(),
                     radius: vertex.reach,
                     doubt: vertex.doubt,
                 };
                 (
-                    [
-                        worst(parts.into_iter(), probes / 2),
-                        worst(level.vertices.iter().map(around), probes / 2),
-                    ],
+                    worst(farthest_from(&coarse, gone), probes / 2),
+                    worst(grown, probes / 2),
+                    worst(level.vertices.iter().map(around), probes / 2),
                     probes,
                 )
             }
             Making::Authored => (
-                [
-                    Vec::new(),
-                    vec![Suspect {
-                        center: Vec3A::ZERO,
-                        radius: f32::INFINITY,
-                        doubt: 0.0,
-                    }],
-                ],
+                Vec::new(),
+                Vec::new(),
+                vec![Suspect::EVERYWHERE],
                 total + 1024,
             ),
         };
@@ -206,14 +215,12 @@ impl<'a> Yardstick<'a> {
             Prober::new(&coarse, fine, rounding),
         );
         let typical = outward.scatter(&self.spots).max(inward.scatter(&spots));
-        searches
-            .iter()
-            .for_each(|suspects| outward.visit(suspects, total < 1024, probes));
+        outward.visit(&gone, total < 1024, probes);
+        outward.visit(&moved, total < 1024, probes);
         let greatest = outward.climb();
         inward.ignore_below(greatest);
-        searches
-            .iter()
-            .for_each(|suspects| inward.visit(suspects, true, probes));
+        inward.visit(&grown, true, probes);
+        inward.visit(&moved, true, probes);
         let greatest = greatest.max(inward.climb());
         // A lone spike, far above all that many even samples saw, need not hold the whole level back.
         // What bends most is often small, and no spike.
@@ -239,8 +246,23 @@ fn effort(surface: &Surface) -> f32 {
     root.min(root.sqrt() * 12.0)
 }
 
+/// Parts that have gone, doubted by how far they lie from `level`. What was to stand in for one may
+/// have gone too.
+fn farthest_from(level: &Index, gone: Vec<Suspect>) -> Vec<Suspect> {
+    let mut gone = worst(gone, MOST_RANKED_PARTS);
+    gone.par_iter_mut().with_min_len(256).for_each(|part| {
+        let mut nearest = f32::INFINITY;
+        level.search(part.center, nearest, 64, |_, squared| {
+            nearest = squared;
+            nearest
+        });
+        part.doubt = nearest.sqrt() + part.radius;
+    });
+    gone
+}
+
 /// The `count` most doubtful of `candidates`, worst first.
-fn worst(candidates: impl Iterator<Item = Suspect>, count: usize) -> Vec<Suspect> {
+fn worst(candidates: impl IntoIterator<Item = Suspect>, count: usize) -> Vec<Suspect> {
     let mut suspects = Vec::new();
     let keep_worst = |suspects: &mut Vec<Suspect>| {
         if suspects.len() > count {

@@ -1,35 +1,52 @@
-//! The nearest point of a triangle.
+//! The nearest point of a triangle, found for four triangles at once and with no branch.
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
+
+use crate::geometry::lanes::{Lanes, Vector};
+
+/// The squared distance from a point to a triangle, and the weights of the triangle's second and
+/// third corners at the nearest place.
+#[inline(always)]
+fn nearest(point: Lanes, [a, b, c]: [Lanes; 3]) -> [Vec4; 3] {
+    let (ab, ac, ap) = (b - a, c - a, point - a);
+    let on_edge = |edge: Lanes, to_point: Lanes| {
+        let share = to_point.dot(edge) / (edge.dot(edge) + f32::MIN_POSITIVE);
+        let share = share.clamp(Vec4::ZERO, Vec4::ONE);
+        let gap = to_point - edge * share;
+        (gap.dot(gap), share)
+    };
+    let ((to_ab, s), (to_ac, t), (to_bc, u)) =
+        (on_edge(ab, ap), on_edge(ac, ap), on_edge(c - b, point - b));
+
+    let normal = ab.cross(ac);
+    let (share, turned) = (1.0 / normal.dot(normal), ap.cross(normal));
+    let (v, w) = (-turned.dot(ac) * share, turned.dot(ab) * share);
+    let gap = ap - ab * v - ac * w;
+    let is_inside = v.cmpge(Vec4::ZERO) & w.cmpge(Vec4::ZERO) & (v + w).cmplt(Vec4::ONE);
+    let to_face = Vec4::select(is_inside, gap.dot(gap), Vec4::INFINITY);
+
+    let nearer = |a: [Vec4; 3], b: [Vec4; 3]| {
+        let pick = |i: usize| Vec4::select(b[0].cmplt(a[0]), b[i], a[i]);
+        [a[0].min(b[0]), pick(1), pick(2)]
+    };
+    nearer(
+        nearer([to_ab, s, Vec4::ZERO], [to_ac, Vec4::ZERO, t]),
+        nearer([to_bc, 1.0 - u, u], [to_face, v, w]),
+    )
+}
+
+/// The squared distance from each point to its triangle.
+#[inline]
+pub fn squared_distances(points: Lanes, corners: [Lanes; 3]) -> Vec4 {
+    nearest(points, corners)[0]
+}
 
 /// The squared distance from `point` to a triangle, and the corners' weights at the nearest place.
 #[inline]
 pub fn nearest_on_triangle(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> (f32, Vec3) {
-    let (ab, ac, ap) = (b - a, c - a, point - a);
-    let normal = ab.cross(ac);
-    let (scale, turned) = (normal.length_squared(), ap.cross(normal));
-    let (v, w) = (-turned.dot(ac), turned.dot(ab));
-    if v >= 0.0 && w >= 0.0 && v + w < scale {
-        let (v, w) = (v / scale, w / scale);
-        return (
-            (ap - ab * v - ac * w).length_squared(),
-            Vec3::new(1.0 - v - w, v, w),
-        );
-    }
-    let on_edge = |edge: Vec3A, to_point: Vec3A| {
-        let share =
-            (to_point.dot(edge) / edge.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
-        ((to_point - edge * share).length_squared(), share)
-    };
-    let ((to_ab, s), (to_ac, t), (to_bc, u)) =
-        (on_edge(ab, ap), on_edge(ac, ap), on_edge(c - b, point - b));
-    if to_ab <= to_ac.min(to_bc) {
-        (to_ab, Vec3::new(1.0 - s, s, 0.0))
-    } else if to_ac <= to_bc {
-        (to_ac, Vec3::new(1.0 - t, 0.0, t))
-    } else {
-        (to_bc, Vec3::new(0.0, 1.0 - u, u))
-    }
+    let splat = Lanes::splat;
+    let [squared, v, w] = nearest(splat(point), [splat(a), splat(b), splat(c)]);
+    (squared.x, Vec3::new(1.0 - v.x - w.x, v.x, w.x))
 }
 
 #[cfg(test)]

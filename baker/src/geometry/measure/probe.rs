@@ -5,9 +5,14 @@
 
 use std::collections::HashSet;
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 
-use super::{Index, Spot, Suspect, nearest::nearest_on_triangle, spot::in_sweeps};
+use super::{
+    Index, Spot, Suspect,
+    nearest::{nearest_on_triangle, squared_distances},
+    spot::in_sweeps,
+};
+use crate::geometry::lanes::Lanes;
 
 const CORNERS: [Vec3; 3] = Vec3::AXES;
 const MIDDLES: [Vec3; 4] = [
@@ -24,7 +29,7 @@ const CONTENDER: f32 = 0.4;
 const PER_SUSPECT: usize = 96;
 /// Triangle tests that a probe may take on average. Long, thin triangles defeat the tree, and this
 /// keeps the time linear for them.
-const TESTS_PER_PROBE: usize = 256;
+const TESTS_PER_PROBE: usize = 512;
 
 pub struct Prober<'a> {
     from: &'a Index<'a>,
@@ -35,7 +40,7 @@ pub struct Prober<'a> {
     floor: f32,
     /// The triangle of `to` that was nearest last time.
     hint: [u32; 3],
-    posed: Vec<Vec3A>,
+    posed: Vec<Lanes>,
     probes: usize,
     tests: usize,
 }
@@ -60,35 +65,35 @@ impl<'a> Prober<'a> {
     pub fn distance_squared(&mut self, spot: Spot, enough: f32) -> f32 {
         let (from, to) = (self.from.surface, self.to.surface);
         let point = spot.position(from);
-        let [a, b, c] = spot.triangle.map(|vertex| from.posed(vertex));
+        // Trial poses go four at a time.
+        let poses = from.posed(0).len();
+        let in_poses = |places: &[Vec3A], first: usize| {
+            Lanes::of(|lane| places[(first + lane).min(poses - 1)])
+        };
         self.posed.clear();
-        self.posed
-            .extend((0..a.len()).map(|pose| spot.mix([a[pose], b[pose], c[pose]])));
+        self.posed.extend((0..poses).step_by(4).map(|first| {
+            let [a, b, c] = spot
+                .triangle
+                .map(|vertex| in_poses(from.posed(vertex), first));
+            a + (b - a) * Vec4::splat(spot.weights.y) + (c - a) * Vec4::splat(spot.weights.z)
+        }));
         let mut best = f32::INFINITY;
         let hint = self.hint;
-        let mut visit = |corners: [u32; 3]| {
-            let (mut distance, _) = nearest_on_triangle(point, to.corners(corners));
-            if distance < best && !self.posed.is_empty() {
-                let [a, b, c] = corners.map(|vertex| to.posed(vertex));
-                let in_pose = |(pose, &point): (usize, &Vec3A)| {
-                    nearest_on_triangle(point, [a[pose], b[pose], c[pose]]).0
-                };
-                distance = self
-                    .posed
-                    .iter()
-                    .enumerate()
-                    .map(in_pose)
-                    .fold(distance, f32::max);
+        let mut visit = |corners: [u32; 3], mut distance: f32| {
+            for (first, &points) in (0..).step_by(4).zip(&self.posed) {
+                if distance < best {
+                    let corners = corners.map(|vertex| in_poses(to.posed(vertex), first));
+                    distance = distance.max(squared_distances(points, corners).max_element());
+                }
             }
-            self.tests += 1;
             if distance < best {
                 (best, self.hint) = (distance, corners);
             }
             if best <= enough { 0.0 } else { best }
         };
-        let bound = visit(hint);
+        let bound = visit(hint, nearest_on_triangle(point, to.corners(hint)).0);
         if bound > 0.0 {
-            self.to.search(point, bound, visit);
+            self.tests += self.to.search(point, bound, usize::MAX, visit);
         }
         self.probes += 1;
         best
@@ -141,11 +146,13 @@ impl<'a> Prober<'a> {
         for suspect in suspects {
             let reach = (suspect.radius * 1.001).powi(2) + 1e-12;
             nearby.clear();
-            self.from.search(suspect.center, reach, |triangle| {
-                nearby.push(triangle);
-                reach
-            });
-            self.tests += nearby.len() * 4;
+            self.tests += self
+                .from
+                .search(suspect.center, reach, usize::MAX, |triangle, _| {
+                    nearby.push(triangle);
+                    reach
+                });
+
             let most = if reach.is_finite() {
                 PER_SUSPECT
             } else {

@@ -3,7 +3,11 @@
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
 
-use crate::geometry::{equal::noise, surface::Surface, tiles::Tile};
+use crate::geometry::{
+    equal::noise,
+    surface::{RUN, Surface},
+    tiles::Tile,
+};
 
 /// A place in a triangle.
 #[derive(Clone, Copy, Default)]
@@ -40,15 +44,29 @@ impl Spot {
             };
             let mut spots = Vec::new();
             let (mut area, mut next) = (0.0, step * f64::from(random()));
-            for triangle in tile.corners().take_while(|_| step > 0.0) {
-                area += f64::from(surface.area_normal(triangle).length());
-                while next < area {
-                    let (u, v) = (random().sqrt(), random());
-                    spots.push(Self {
-                        triangle,
-                        weights: Vec3::new(1.0 - u, u * v, u * (1.0 - v)),
-                    });
-                    next = step * (spots.len() as f64 + f64::from(random()));
+            for (first, &run) in (0..)
+                .step_by(RUN)
+                .zip(&surface.run_areas[index])
+                .take_while(|_| step > 0.0)
+            {
+                let mut reached = area;
+                area += f64::from(run);
+                for triangle in (first..tile.triangles.len())
+                    .take(RUN)
+                    .map(|index| tile.triangle(index))
+                {
+                    if next >= area {
+                        break;
+                    }
+                    reached += f64::from(surface.area_normal(triangle).length());
+                    while next < reached {
+                        let (u, v) = (random().sqrt(), random());
+                        spots.push(Self {
+                            triangle,
+                            weights: Vec3::new(1.0 - u, u * v, u * (1.0 - v)),
+                        });
+                        next = step * (spots.len() as f64 + f64::from(random()));
+                    }
                 }
             }
             spots
