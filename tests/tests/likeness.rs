@@ -19,7 +19,7 @@ fn levels_look_like_level_0_and_no_worse_than_the_recipes() {
         let peer = with_recipe_levels(&baked.asset).unwrap();
         for level in 1..4 {
             let [full, ours, theirs] = studio.compare(&baked.asset, &peer, level).unwrap();
-            let [ours, theirs] = [ours, theirs].map(|picture| ssim(&full, &picture).unwrap());
+            let [ours, theirs] = [ours, theirs].map(|picture| ssim(&full, &picture));
             assert!(
                 ours >= theirs.max(0.97) && ours < 1.0,
                 "level {level}: {ours} beside {theirs}"

@@ -21,6 +21,7 @@ use std::{path::Path, process::ExitCode};
 use clap::{CommandFactory, FromArgMatches, parser::ValueSource};
 use wsg_formats::{BakedFile, Metadata};
 
+pub use self::allocator::Allocator;
 use self::args::{Cli, Command};
 use crate::batch::{Failure, FileBytes};
 

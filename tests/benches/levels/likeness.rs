@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use glam::{Affine3A, Vec3};
-use image::{GrayImage, Rgba, RgbaImage, imageops};
+use image::{Rgba, RgbaImage, imageops};
 use wsg_formats::{Asset, LevelData, MeshData, world_transforms};
 use wsg_runtime::{Camera, Gpu, LodSettings, Projection, Renderer, Scene, Transform, wgpu};
 use wsg_tests::recipe;
@@ -168,11 +168,26 @@ impl Studio {
     }
 }
 
-/// The mean structural similarity of two pictures' brightness.
-pub fn ssim(a: &RgbaImage, b: &RgbaImage) -> Outcome<f64> {
-    let [a, b]: [GrayImage; 2] = [a, b].map(imageops::grayscale);
-    Ok(
-        image_compare::gray_similarity_structure(&image_compare::Algorithm::MSSIMSimple, &a, &b)?
-            .score,
-    )
+/// The mean structural similarity of two pictures' brightness, over every window of 8×8 pixels.
+///
+/// The `image-compare` crate leaves the variances undivided, which is not this measure: it scores
+/// pictures that no eye can tell apart at 0.95.
+pub fn ssim(a: &RgbaImage, b: &RgbaImage) -> f64 {
+    const STEADY: [f64; 2] = [2.55 * 2.55, 7.65 * 7.65];
+    let [a, b] = [a, b].map(imageops::grayscale);
+    let window = |(left, top): (u32, u32)| {
+        let pair =
+            |i: u32| [&a, &b].map(|picture| f64::from(picture[(left + i % 8, top + i / 8)][0]));
+        let pairs: Vec<[f64; 2]> = (0..64).map(pair).collect();
+        let mean =
+            |of: fn(f64, f64) -> f64| pairs.iter().map(|&[x, y]| of(x, y)).sum::<f64>() / 64.0;
+        let (x, y) = (mean(|x, _| x), mean(|_, y| y));
+        let variances = mean(|x, y| x * x + y * y) - x * x - y * y;
+        let covariance = mean(|x, y| x * y) - x * y;
+        (2.0 * x * y + STEADY[0]) / (x * x + y * y + STEADY[0]) * (2.0 * covariance + STEADY[1])
+            / (variances + STEADY[1])
+    };
+    let (across, down) = (a.width() - 7, a.height() - 7);
+    let corners = (0..across * down).map(|i| (i % across, i / across));
+    corners.map(window).sum::<f64>() / f64::from(across * down)
 }

@@ -65,7 +65,7 @@ fn main() -> Outcome<()> {
         for level in 1..=last {
             let pictures = studio.compare(&asset, &peer, level)?;
             for (scores, picture) in scores.iter_mut().zip(&pictures[1..]) {
-                scores.push(format!("{:.3}", ssim(&pictures[0], picture)?));
+                scores.push(format!("{:.3}", ssim(&pictures[0], picture)));
             }
             if let Some(folder) = &arguments.pictures {
                 side_by_side(&pictures).save(folder.join(format!("{name}-{level}.png")))?;

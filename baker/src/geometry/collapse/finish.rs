@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec3A};
 use wsg_formats::NONE;
 
-use super::{Corner, NORMALS, PAINT, Patch, least, most};
+use super::{Corner, MOST_TRIANGLES, NORMALS, PAINT, Patch, least, most};
 use crate::geometry::{equal::listed, surface::Vertex};
 
 /// In a [`Piece`]'s triangle, marks an index into [`Piece::kept`].
@@ -38,12 +38,15 @@ impl Patch<'_> {
             let Corner { wedges, .. } = *self.corner(corner);
             heads.resize(heads.len().max(wedges[NORMALS] as usize + 1), NONE);
             let head = &mut heads[wedges[NORMALS] as usize];
-            let mut index = *head;
-            while index != NONE
-                && self.corner(groups[index as usize].corner).wedges[PAINT] != wedges[PAINT]
-            {
-                index = groups[index as usize].link;
-            }
+            let listed = |index: u32| (index != NONE).then_some(index);
+            // Only a locked point has more groups, and a repeated one of those emits the same vertex.
+            let found =
+                std::iter::successors(listed(*head), |&index| listed(groups[index as usize].link))
+                    .take(MOST_TRIANGLES)
+                    .find(|&index| {
+                        self.corner(groups[index as usize].corner).wedges[PAINT] == wedges[PAINT]
+                    });
+            let mut index = found.unwrap_or(NONE);
             let distance = self.point_at(corner).position.distance_squared(
                 self.vertices[self.vertex_at(corner) as usize]
                     .position
