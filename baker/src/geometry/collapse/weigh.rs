@@ -12,7 +12,7 @@ const SLIVER_DAMPING: f32 = 1e-4;
 /// What a squared change of normal counts as, in triangle areas.
 const NORMAL_WEIGHT: f32 = 0.22;
 /// What each trial pose counts beside the rest pose.
-const POSE_WEIGHT: f32 = 0.25;
+const POSE_WEIGHT: f32 = 0.1;
 // How hard each kind of edge resists moving sideways, for its squared length.
 const RIM_STIFFNESS: f32 = 1.0;
 const KNIFE_STIFFNESS: f32 = 0.5;
