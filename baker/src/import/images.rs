@@ -1,6 +1,9 @@
 //! The samplers and the still encoded images that the materials use.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::Arc,
+};
 
 use wsg_formats::{Filter, Label, NONE, Sampler};
 
@@ -149,10 +152,10 @@ fn read_pictures(
             };
             return Ok(Picture { part, blob });
         }
-        if !by_view.contains_key(&image.buffer_view) {
+        if let Entry::Vacant(entry) = by_view.entry(image.buffer_view) {
             let (bytes, _) = source.view(image.buffer_view).within(|| name(index))?;
             source.budget.charge(bytes.len(), 1)?;
-            by_view.insert(image.buffer_view, Blob::new(bytes.to_vec()));
+            entry.insert(Blob::new(bytes.to_vec()));
         }
         Ok(Picture {
             part: name(index),

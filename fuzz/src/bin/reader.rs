@@ -27,6 +27,8 @@ fn follow(bytes: &[u8]) {
     }
     for encoded in [asset.encode(), asset.encode_compressed()] {
         let bytes = encoded.to_bytes();
-        BakedFile::parse(&bytes).and_then(|again| again.to_asset()).unwrap();
+        BakedFile::parse(&bytes)
+            .and_then(|again| again.to_asset())
+            .unwrap();
     }
 }

@@ -86,7 +86,7 @@ fn many_instances_move_at_once_or_not_at_all() {
         .collect();
     fastrand::Rng::with_seed(7).shuffle(&mut ids);
     let cell = |index: usize| {
-        let scale = Vec3::new(if index % 3 == 0 { -0.4 } else { 0.4 }, 0.4, 1.0);
+        let scale = Vec3::new(if index.is_multiple_of(3) { -0.4 } else { 0.4 }, 0.4, 1.0);
         at(
             (index % 128) as f32 - 63.5,
             (index / 128) as f32 - 63.5,

@@ -35,7 +35,8 @@ const NEAR_GROUND: Region = [112, 100, 32, 8];
 const ROAD: Region = [128, 70, 64, 38];
 const CASTLE: Region = [8, 36, 40, 28];
 
-static RUNNING: LazyLock<Mutex<(Retro, (World, Renderer), Scene)>> = LazyLock::new(|| {
+type Running = (Retro, (World, Renderer), Scene);
+static RUNNING: LazyLock<Mutex<Running>> = LazyLock::new(|| {
     let gpu = pollster::block_on(Gpu::headless()).unwrap();
     let (mut game, mut scene) = (
         Retro::new(Preset::Standard, 1).unwrap(),

@@ -346,7 +346,11 @@ impl Parts {
         let growth: Vec<f32> = areas
             .iter()
             .zip(&self.parts)
-            .map(|(area, part)| (area / part.area).sqrt().max(1.0).min(1e3))
+            .map(|(area, part)| {
+                (area / part.area.max(f32::MIN_POSITIVE))
+                    .sqrt()
+                    .clamp(1.0, 1e3)
+            })
             .collect();
         let grown = self
             .parts
