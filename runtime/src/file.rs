@@ -16,28 +16,6 @@ type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
 #[cfg(feature = "watch")]
 pub(crate) type Fingerprint = [u8; 16];
 
-struct Mapped(memmap2::Mmap);
-
-impl AsRef<[u8]> for Mapped {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-/// Unmapping visits every page on one thread, so all threads release a large file's pages first.
-#[cfg(target_os = "linux")]
-impl Drop for Mapped {
-    fn drop(&mut self) {
-        use rayon::prelude::*;
-        const PIECE: usize = 16 << 20;
-        (0..self.0.len() / PIECE).into_par_iter().for_each(|piece| {
-            let advice = memmap2::UncheckedAdvice::DontNeed;
-            // SAFETY: nothing borrows the map any more, and it was never written.
-            let _ = unsafe { self.0.unchecked_advise_range(advice, piece * PIECE, PIECE) };
-        });
-    }
-}
-
 self_cell::self_cell!(
     struct Checked {
         owner: Bytes,
@@ -60,7 +38,7 @@ impl AssetFile {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         // SAFETY: the map is only read, and the caller keeps the file from being written in place.
         Self::from_path(path.as_ref(), |path| unsafe {
-            memmap2::Mmap::map(&File::open(path)?).map(Mapped)
+            memmap2::Mmap::map(&File::open(path)?)
         })
     }
 
