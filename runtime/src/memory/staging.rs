@@ -12,8 +12,8 @@ use wgpu::WriteOnly;
 
 use crate::{Gpu, Result, gpu::lost};
 
-const STAGING_BYTES: usize = 16 << 20;
-const STAGING_BUFFERS: usize = 4;
+const STAGING_BYTES: usize = 32 << 20;
+const STAGING_BUFFERS: usize = 3;
 /// The queue holds its writes' memory until a submit, so one is made after this many.
 const MOST_UNSUBMITTED: usize = 1024;
 
