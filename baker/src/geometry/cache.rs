@@ -7,6 +7,7 @@
 use std::hint::select_unpredictable;
 
 const CACHE_SIZE: u32 = 16;
+const LONGEST_CHAIN: usize = 12;
 
 #[derive(Clone, Copy, Default)]
 struct State {
@@ -17,6 +18,25 @@ struct State {
     left: u32,
     /// The count of misses when it last entered the cache.
     entered: u32,
+}
+
+/// Puts the far edges of a fan end to end. Triangles that follow on compress better.
+#[inline]
+fn chain(edges: &mut [[u32; 2]]) {
+    if !(2..=LONGEST_CHAIN).contains(&edges.len()) {
+        return;
+    }
+    let is_first =
+        |[from, _]: &[u32; 2]| edges.iter().fold(true, |all, [_, to]| all & (to != from));
+    let first = edges.iter().position(is_first);
+    edges.swap(0, first.unwrap_or(0));
+    for done in 1..edges.len() - 1 {
+        let follows = |found: usize, at: usize| {
+            select_unpredictable(edges[at][0] == edges[done - 1][1], at, found)
+        };
+        let next = (done..edges.len()).fold(done, follows);
+        edges.swap(done, next);
+    }
 }
 
 /// The same triangles in a better order.
@@ -45,16 +65,20 @@ pub fn order(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<[u32; 3]> {
     let mut emitted = vec![false; triangles.len()];
     let mut fan = vec![0; widest as usize + 1];
     // Emitted vertices to fall back on at a dead end, latest last; then any vertex at all.
-    let mut recent: Vec<u32> = Vec::with_capacity(triangles.len() * 2);
+    let mut recent: Vec<[u32; 2]> = Vec::with_capacity(triangles.len());
     let mut unseen = 0..vertex_count as u32;
     let mut misses = CACHE_SIZE;
     let mut best = 0u64;
     loop {
         let has_work = |vertex: &u32| states[*vertex as usize].left > 0;
         let fallback = || {
-            std::iter::from_fn(|| recent.pop())
-                .chain(&mut unseen)
-                .find(has_work)
+            while let Some(pair) = recent.last() {
+                match pair.iter().copied().rfind(has_work) {
+                    None => recent.pop(),
+                    found => return found,
+                };
+            }
+            unseen.find(has_work)
         };
         let Some(hub) = (best != 0).then_some(best as u32).or_else(fallback) else {
             return ordered;
@@ -74,14 +98,16 @@ pub fn order(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<[u32; 3]> {
         };
         fetch(hub, count as u32);
         let start = recent.len();
-        for &corner in &fan[..count] {
+        recent.extend(fan[..count].iter().map(|&corner| {
             let [a, b, c] = triangles[corner as usize / 4];
             let round = [b, c, a, b, c];
-            let others = [round[corner as usize % 4], round[corner as usize % 4 + 1]];
-            fetch(others[0], 1);
-            fetch(others[1], 1);
-            ordered.push([hub, others[0], others[1]]);
-            recent.extend(others);
+            [round[corner as usize % 4], round[corner as usize % 4 + 1]]
+        }));
+        chain(&mut recent[start..]);
+        for &[b, c] in &recent[start..] {
+            fetch(b, 1);
+            fetch(c, 1);
+            ordered.push([hub, b, c]);
         }
         let rank = |vertex: u32| {
             let State { left, entered, .. } = states[vertex as usize];
@@ -89,7 +115,7 @@ pub fn order(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<[u32; 3]> {
             let priority = select_unpredictable(age + 2 * left <= CACHE_SIZE, age + 1, 1);
             select_unpredictable(left > 0, u64::from(priority) << 32 | u64::from(vertex), 0)
         };
-        let pairs = recent[start..].as_chunks().0.iter();
+        let pairs = recent[start..].iter();
         best = pairs.fold(0, |best, &[b, c]| best.max(rank(b)).max(rank(c)));
     }
 }

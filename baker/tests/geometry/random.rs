@@ -118,3 +118,11 @@ fn the_bytes_are_the_same_on_any_number_of_threads() {
         assert!(bytes[0] == bytes[1] && bytes[0] == bytes[2]);
     }
 }
+
+#[test]
+fn a_hub_with_a_uv_for_each_triangle_keeps_them_apart() {
+    let pile = shapes::pile(3000);
+    for level in crate::levels(&[pile]) {
+        assert_eq!(level.primitives[0].positions.len(), level.count() * 3);
+    }
+}

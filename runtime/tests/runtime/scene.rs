@@ -281,7 +281,7 @@ fn the_baker_builds_levels_for_a_mesh_from_code() {
 
 /// More than a staging buffer holds, in many parts, with a colour that depends on the place.
 fn large() -> Asset<'static> {
-    let mut geometry = with_material(wsg_tests::shapes::square(760), 0);
+    let mut geometry = with_material(wsg_tests::shapes::square(1060), 0);
     geometry.colors = geometry
         .positions
         .iter()
@@ -294,7 +294,7 @@ fn large() -> Asset<'static> {
 fn a_large_file_arrives_whole() {
     let (mut stage, large) = (Stage::new(&full()), large());
     let picture = stage.show(&large);
-    assert!(stage.scene.memory_usage().used_bytes > 16 << 20);
+    assert!(stage.scene.memory_usage().used_bytes > 32 << 20);
     assert_eq!(
         [[0, 255, 255], WHITE, BLUE, [255, 0, 255]].map(|color| picture.count(color)),
         [32 * 32; 4]
