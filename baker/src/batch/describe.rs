@@ -2,17 +2,24 @@
 
 use wsg_formats::{Label, MorphDelta, Part, Shortfall};
 
-/// A missed target, given the labels of the meshes.
-pub(crate) fn describe_shortfall(shortfall: &Shortfall, labels: &[Label]) -> String {
-    let Shortfall {
-        mesh,
-        level,
-        wanted,
-        reached,
-        reason,
-    } = shortfall;
-    let mesh = mesh_title(labels, *mesh as usize);
-    format!("{mesh}, level {level}: {reached} triangles where {wanted} were asked for: {reason}")
+/// The missed targets, given the labels of the meshes. Levels that miss alike share a line.
+pub(crate) fn describe_shortfalls(shortfalls: &[Shortfall], labels: &[Label]) -> Vec<String> {
+    let describe = |run: &[Shortfall]| {
+        let Shortfall {
+            mesh,
+            level,
+            wanted,
+            reached,
+            reason,
+        } = &run[0];
+        let mesh = mesh_title(labels, *mesh as usize);
+        let later = if run.len() > 1 { " and up" } else { "" };
+        format!(
+            "{mesh}, level {level}{later}: {reached} triangles where {wanted} were asked for: {reason}"
+        )
+    };
+    let alike = |a: &Shortfall, b: &Shortfall| (a.mesh, a.reached) == (b.mesh, b.reached);
+    shortfalls.chunk_by(alike).map(describe).collect()
 }
 
 /// What messages call mesh `index`.

@@ -7,7 +7,7 @@ use wsg_formats::{Asset, MeshData};
 
 use super::{
     Reason,
-    describe::{describe_shortfall, part_bytes},
+    describe::{describe_shortfalls, part_bytes},
 };
 use crate::Baked;
 
@@ -53,7 +53,6 @@ impl Written {
             .map(|mesh| mesh.levels.len())
             .max()
             .unwrap_or(0);
-        let describe = |shortfall| describe_shortfall(shortfall, &metadata.meshes);
         Self {
             reason,
             time,
@@ -67,7 +66,7 @@ impl Written {
             reused_images: baked.reused_images,
             image_bytes: images.iter().map(|image| image.texels.len() as u64).sum(),
             warnings: baked.warnings.clone(),
-            shortfalls: provenance.shortfalls.iter().map(describe).collect(),
+            shortfalls: describe_shortfalls(&provenance.shortfalls, &metadata.meshes),
         }
     }
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::batch::{
     Failure,
-    describe::{describe_shortfall, title},
+    describe::{describe_shortfalls, title},
 };
 
 #[derive(Serialize)]
@@ -88,10 +88,7 @@ impl<'a> Inspection<'a> {
             .inputs
             .iter()
             .map(|i| json!({"path": i.path, "hash": hex(i.hash)}));
-        let missed = recorded
-            .shortfalls
-            .iter()
-            .map(|s| describe_shortfall(s, &metadata.meshes));
+        let missed = describe_shortfalls(&recorded.shortfalls, &metadata.meshes).into_iter();
         Self {
             format_version: FORMAT_VERSION,
             compressed: file.is_compressed(),

@@ -249,3 +249,12 @@ fn long_work_shows_a_bar_on_a_terminal() {
     assert!(project.read("pipe") == project.fresh("m.glb"));
     assert!(bake.wait().unwrap().success());
 }
+
+#[test]
+fn levels_that_miss_alike_get_one_warning() {
+    let project = Project::new();
+    wsg_tests::Gltf::of(&wsg_tests::shapes::cube()).write(project.path("cube.glb"));
+    let warnings = project.ok("cube.glb").stderr;
+    assert_eq!(warnings.lines().count(), 1, "{warnings}");
+    assert!(warnings.contains("level 1 and up: 12 triangles where 6 were asked for"));
+}

@@ -13,7 +13,7 @@ use std::{
 
 use clap::Parser;
 use wsg_formats::{AlignedBytes, BakedFile};
-use wsg_tests::recipe;
+use wsg_tests::{recipe, timing};
 
 #[derive(Parser)]
 struct Arguments {
@@ -130,9 +130,7 @@ fn milliseconds(lines: &[Line]) -> Option<f64> {
 }
 
 fn median(times: impl Iterator<Item = Option<f64>>) -> Option<f64> {
-    let mut times: Vec<f64> = times.collect::<Option<_>>()?;
-    times.sort_by(f64::total_cmp);
-    times.get(times.len() / 2).copied()
+    times.collect::<Option<Vec<_>>>().map(timing::median)
 }
 
 /// The most resident memory, as GNU time reports it.

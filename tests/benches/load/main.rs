@@ -19,7 +19,7 @@ use wsg_formats::{
     Asset, BakedFile, Encoded, Image, ImageData, ImageFormat, LevelData, Material, MeshData,
 };
 use wsg_runtime::{Gpu, Scene, wgpu};
-use wsg_tests::shapes;
+use wsg_tests::{shapes, timing::median};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -168,7 +168,7 @@ impl Bench {
             let time = median(
                 (0..self.runs)
                     .map(|_| Ok(self.load(&paths[..count])?.0))
-                    .collect::<Result<_>>()?,
+                    .collect::<Result<Vec<_>>>()?,
             );
             println!(
                 "| {count} | {time:.1} ms | {:.0} µs |",
@@ -217,7 +217,9 @@ impl Bench {
             Ok(buffer)
         };
         Ok(median(
-            (0..3).map(|_| self.time(write)).collect::<Result<_>>()?,
+            (0..3)
+                .map(|_| self.time(write))
+                .collect::<Result<Vec<_>>>()?,
         ))
     }
 
@@ -233,9 +235,4 @@ impl Bench {
 
 fn megabytes(path: &Path) -> Result<f64> {
     Ok(std::fs::metadata(path)?.len() as f64 / 1e6)
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

@@ -16,7 +16,7 @@ use self::{findings::Findings, pairing::Subject};
 use super::{Stop, args::CheckArgs, stats::Stats};
 use crate::{
     Baker, Options,
-    batch::{Failure, FileBytes, Reason, Runner, describe::describe_shortfall},
+    batch::{Failure, FileBytes, Reason, Runner, describe::describe_shortfalls},
     import::memory_needed,
     settings::{Budgets, Choices, Finder, Rule, Search, SettingsFile, Severity},
 };
@@ -159,11 +159,8 @@ impl Check {
             ]
             .concat()
         })?;
-        for shortfall in &recorded.shortfalls {
-            findings.add(
-                Rule::MissedRatio,
-                describe_shortfall(shortfall, &metadata.meshes),
-            );
+        for shortfall in describe_shortfalls(&recorded.shortfalls, &metadata.meshes) {
+            findings.add(Rule::MissedRatio, shortfall);
         }
         Ok(())
     }
