@@ -23,6 +23,9 @@ use wsg_formats::{Asset, BakedFile, Geometry, Material, MeshData, NONE, Shortfal
 use self::{poses::Poses, reuse::Earlier, source::Source};
 use crate::{Error, MeshOptions, Options, Progress, SourceMesh};
 
+/// No level's area differs from level 0's by more than this share.
+pub(crate) const AREA_TOLERANCE: f32 = 0.3;
+
 /// The baked meshes, in the order of their sources.
 #[derive(Default)]
 pub(crate) struct BakedMeshes {

@@ -8,12 +8,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::findings::Fault;
 use crate::{
     cli::console::{count, distance},
+    geometry::AREA_TOLERANCE,
     measure::deviation,
     settings::{Policy, Rule, Severity},
 };
-
-/// The share of its surface that a level may lose or gain.
-const AREA_TOLERANCE: f64 = 0.25;
 
 pub(super) fn faults(mesh: &MeshData, policy: &Policy) -> Vec<Fault> {
     type Measure = fn(&MeshData) -> Vec<(usize, String)>;
@@ -58,7 +56,7 @@ fn lost_area(mesh: &MeshData) -> Vec<(usize, String)> {
         .zip(&mesh.levels[1..])
         .map(|(number, level)| (number, area(level) / whole));
     shares
-        .filter(|(_, share)| (share - 1.0).abs() > AREA_TOLERANCE)
+        .filter(|(_, share)| (share - 1.0).abs() > f64::from(AREA_TOLERANCE))
         .map(|(level, share)| {
             (
                 level,

@@ -9,6 +9,7 @@ use wsg_formats::{LevelData, MAX_LEVELS, Shortfall};
 
 use self::parts::Parts;
 use super::{
+    AREA_TOLERANCE,
     measure::{Making, Yardstick},
     order,
     poses::Poses,
@@ -23,8 +24,6 @@ const LAST_LEVEL_TRIANGLES: f64 = 2000.0;
 const WORTHWHILE: f64 = 0.85;
 /// The least share of its triangles that a round keeps.
 const STEEPEST_ROUND: f64 = 0.4;
-/// No level's area differs from level 0's by more than this share.
-const AREA_TOLERANCE: f32 = 0.3;
 /// The share of its triangles that each round keeps when levels are found by their error.
 const ERROR_SEARCH_STEP: f64 = 0.8;
 

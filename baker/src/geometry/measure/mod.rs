@@ -40,6 +40,9 @@ const SPIKE: f32 = 4.0;
 const SPIKE_SAMPLES: usize = 600;
 const SPIKE_SHARE: f32 = 0.75;
 
+/// Triangle tests that [`deviation`] may spend on a sample. Slivers take more, and get fewer samples.
+const TESTS_PER_SAMPLE: usize = 192;
+
 /// Distances between two surfaces, sampled evenly by area on both.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Deviation {
@@ -90,8 +93,7 @@ pub fn deviation(fine: &[Geometry], coarse: &[Geometry]) -> Deviation {
     let one_way = |(from, to): (&Index, &Index)| {
         let mut prober = Prober::new(from, to, 0.0);
         let sample = |spot: Spot| {
-            let squared = prober
-                .within(count * 2)
+            let squared = (prober.tests() < count * TESTS_PER_SAMPLE)
                 .then(|| prober.distance_squared(spot, 0.0))?;
             let (here, there) = (
                 spot.normal(from.surface),

@@ -127,8 +127,13 @@ impl<'a> Prober<'a> {
         }
     }
 
+    /// The triangles tested so far.
+    pub fn tests(&self) -> usize {
+        self.tests
+    }
+
     /// Whether there is time left of what `budget` probes in all may take.
-    pub fn within(&self, budget: usize) -> bool {
+    fn within(&self, budget: usize) -> bool {
         self.probes < budget && self.tests < budget * TESTS_PER_PROBE
     }
 
