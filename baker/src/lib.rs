@@ -38,6 +38,7 @@ mod schema;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod settings;
 mod texture;
+mod zeros;
 
 pub use bake::{Baked, Baker};
 pub use batch::{BatchError, Summary, bake_path};

@@ -88,7 +88,6 @@ impl<'a> Inspection<'a> {
             .inputs
             .iter()
             .map(|i| json!({"path": i.path, "hash": hex(i.hash)}));
-        let missed = describe_shortfalls(&recorded.shortfalls, &metadata.meshes).into_iter();
         Self {
             format_version: FORMAT_VERSION,
             compressed: file.is_compressed(),
@@ -103,7 +102,7 @@ impl<'a> Inspection<'a> {
             materials: materials.collect(),
             animations: animations.collect(),
             stats: Stats::of(file, metadata),
-            missed_targets: missed.collect(),
+            missed_targets: describe_shortfalls(&recorded.shortfalls, &metadata.meshes),
             baker: &recorded.baker,
             options: serde_json::from_str(&recorded.options).unwrap_or_default(),
             source_hash: hex(recorded.source_hash),

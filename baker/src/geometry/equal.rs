@@ -6,12 +6,6 @@ use wsg_formats::NONE;
 /// Below this many items, a loop is not worth sharing between threads.
 pub const GRAIN: usize = 16_384;
 
-/// `len` zeros. Writing them takes the page faults, which all threads should share.
-pub fn zeros<T: bytemuck::Zeroable + Copy + Send>(len: usize) -> Vec<T> {
-    let zeros = rayon::iter::repeat_n(T::zeroed(), len);
-    zeros.with_min_len((1 << 20) / size_of::<T>()).collect()
-}
-
 /// A quick hash of a few words.
 pub fn hash_words(words: impl IntoIterator<Item = u32>) -> u64 {
     words.into_iter().fold(0x243f_6a88_85a3_08d3, |hash, word| {

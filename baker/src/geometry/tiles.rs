@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use glam::{Mat3A, Vec3A};
 use rayon::prelude::*;
 
-use super::equal::{GRAIN, noise, zeros};
+use super::equal::{GRAIN, noise};
+use crate::zeros::zeros;
 
 const SAMPLES_PER_TILE: usize = 96;
 

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use wsg_formats::{Geometry, MorphDelta, NONE, VertexLayout};
 
-use super::equal::{GRAIN, first_equal, hash_words, position_bits, zeros};
+use super::equal::{GRAIN, first_equal, hash_words, position_bits};
+use crate::zeros::zeros;
 
 /// The welded geometry. Its vertices keep their order.
 pub fn weld(geometry: Geometry) -> Geometry {

@@ -22,6 +22,7 @@ use crate::{
     error::{Fault, Within, bail, ensure, fault},
     limits,
     model::Blob,
+    zeros::zeros,
 };
 
 const BUFFER_EXTENSIONS: [&str; 3] = ["bin", "glbin", "glbuf"];
@@ -245,9 +246,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Fault> {
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
     limits::check(size, limits::FILE_BYTES, "bytes")?;
-    // Zeroing takes the page faults, so the threads share that too.
-    let pages = rayon::iter::repeat_n([0; 4096], size.div_ceil(4096) as usize);
-    let mut bytes = Vec::from_par_iter(pages.with_min_len(PIECE / 4096)).into_flattened();
+    let mut bytes = zeros::<[u8; 4096]>(size.div_ceil(4096) as usize).into_flattened();
     bytes.truncate(size as usize);
     let pieces = bytes.par_chunks_mut(PIECE).enumerate();
     pieces

@@ -38,10 +38,10 @@ impl Patch<'_> {
             let Corner { wedges, .. } = *self.corner(corner);
             heads.resize(heads.len().max(wedges[NORMALS] as usize + 1), NONE);
             let head = &mut heads[wedges[NORMALS] as usize];
-            let listed = |index: u32| (index != NONE).then_some(index);
+            let linked = |index: u32| (index != NONE).then_some(index);
             // Only a locked point has more groups, and a repeated one of those emits the same vertex.
             let found =
-                std::iter::successors(listed(*head), |&index| listed(groups[index as usize].link))
+                std::iter::successors(linked(*head), |&index| linked(groups[index as usize].link))
                     .take(MOST_TRIANGLES)
                     .find(|&index| {
                         self.corner(groups[index as usize].corner).wedges[PAINT] == wedges[PAINT]

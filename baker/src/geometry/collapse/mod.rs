@@ -318,7 +318,7 @@ impl<'a> Patch<'a> {
             .max(self.point_at(next(edge)).changed)
     }
 
-    /// Each edge once.
+    /// Each edge once. `listed` over all corners is slower.
     fn edges(&self) -> Vec<u32> {
         let (mut edges, mut count) = (vec![0; self.triangles.len() * 3], 0);
         for (first, triangle) in (0..).step_by(4).zip(&self.triangles) {

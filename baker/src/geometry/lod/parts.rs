@@ -152,7 +152,7 @@ impl Parts {
                 self.of(&level.surface.vertices[vertex as usize]).radius()
                     >= part.radius() * HOST_SIZE
             };
-            level.distance_within(part.center(), part.radius() * 3.0, is_host)
+            level.distance_within(part.center(), part.radius() * 3.0, 4096, is_host)
         };
         let hosts: Vec<Option<f32>> = self
             .parts

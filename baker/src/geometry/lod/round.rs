@@ -88,12 +88,13 @@ pub fn reduce(frame: &Frame, surface: &Surface, due: &[u16], target: usize) -> R
         let follow = |&(index, tile)| {
             let mut patch = Patch::new(&round, tile);
             patch.advance(limit, usize::MAX);
-            (patch.removed(), (index, patch.finish()))
+            (index, patch.finish())
         };
-        let (counts, done): (Vec<usize>, Vec<_>) =
-            wave.par_iter().with_max_len(1).map(follow).unzip();
-        pieces.extend(done);
-        removed += counts.iter().sum::<usize>();
+        pieces.par_extend(wave.par_iter().with_max_len(1).map(follow));
+        let lost = |(index, piece): &(usize, Piece)| {
+            surface.tiles[*index].triangles.len() - piece.triangles.len()
+        };
+        removed = pieces.iter().map(lost).sum();
         seen += size(wave);
         let led = leaders.removed_under(limit).max(1) as f64;
         pace = (removed as f64 + led) / seen * size(&late) / led;

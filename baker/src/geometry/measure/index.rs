@@ -340,15 +340,17 @@ impl<'a> Index<'a> {
         tested
     }
 
-    /// The distance to the nearest triangle within `radius` whose first vertex is `wanted`.
+    /// The distance to the nearest triangle within `radius` whose first vertex is `wanted`, of about
+    /// `patience` that are tried.
     pub fn distance_within(
         &self,
         point: Vec3A,
         radius: f32,
+        patience: usize,
         wanted: impl Fn(u32) -> bool,
     ) -> Option<f32> {
         let mut best = radius * radius;
-        self.search(point, best, 4096, |triangle, squared| {
+        self.search(point, best, patience, |triangle, squared| {
             best = if wanted(triangle[0]) { squared } else { best };
             best
         });

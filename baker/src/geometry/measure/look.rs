@@ -96,16 +96,14 @@ struct Place {
 }
 
 impl Place {
-    /// How far off it is from the best match within `radius`, if that is under `best`. Any match
-    /// within `enough` ends the search.
+    /// How far off it is from the best match within `radius`, if that is under `best`, which is no
+    /// less than `radius`. Any match within `enough` ends the search.
     fn search(&self, frame: &Frame, fine: &Index, radius: f32, mut best: f32, enough: f32) -> f32 {
         fine.search(self.point, radius * radius, 512, |triangle, squared| {
-            if squared < best.min(radius).powi(2) {
-                let corners = fine.surface.corners(triangle);
-                let (_, weights) = nearest_on_triangle(self.point, corners);
-                let looks = looks(frame, fine.surface, triangle);
-                best = best.min(self.mismatch(corners, &looks, weights).max(squared.sqrt()));
-            }
+            let corners = fine.surface.corners(triangle);
+            let (_, weights) = nearest_on_triangle(self.point, corners);
+            let looks = looks(frame, fine.surface, triangle);
+            best = best.min(self.mismatch(corners, &looks, weights).max(squared.sqrt()));
             if best <= enough {
                 0.0
             } else {

@@ -253,12 +253,8 @@ fn effort(surface: &Surface) -> f32 {
 fn farthest_from(level: &Index, gone: Vec<Suspect>) -> Vec<Suspect> {
     let mut gone = worst(gone, MOST_RANKED_PARTS);
     gone.par_iter_mut().with_min_len(256).for_each(|part| {
-        let mut nearest = f32::INFINITY;
-        level.search(part.center, nearest, 64, |_, squared| {
-            nearest = squared;
-            nearest
-        });
-        part.doubt = nearest.sqrt() + part.radius;
+        let distance = level.distance_within(part.center, f32::INFINITY, 64, |_| true);
+        part.doubt = distance.unwrap_or(f32::INFINITY) + part.radius;
     });
     gone
 }
